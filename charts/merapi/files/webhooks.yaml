@@ -299,7 +299,7 @@ webhooks:
     matchConditions:
       # The chart puts its schedulerNames in this list.
       - name: names-our-scheduler
-        expression: object.spec.?schedulerName.orValue('') in ['volcano']
+        expression: object.spec.?schedulerName.orValue('') in ["volcano"]
       - name: asks-for-any-gpu
         expression: >-
           (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(container,

@@ -8,7 +8,7 @@
 {{- range .webhooks }}
 {{- range .matchConditions }}
 {{- if eq .name "names-our-scheduler" }}
-{{- $_ := set . "expression" (replace "['volcano']" (toJson $.Values.schedulerNames) .expression) }}
+{{- $_ := set . "expression" (replace (toJson (list "volcano")) (toJson $.Values.schedulerNames) .expression) }}
 {{- end }}
 {{- end }}
 {{- with .namespaceSelector }}

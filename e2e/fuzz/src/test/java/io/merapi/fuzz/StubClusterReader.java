@@ -57,6 +57,14 @@ record StubClusterReader(Map<String, JsonNode> templates) implements ClusterRead
                             "rocm",
                             null)));
 
+    /** A pod has a choice here, between two kinds that are derived from the node's labels. */
+    private static final NodeInventory TWO_VENDORS = new NodeInventory(
+            List.of(new NodeCapacityFacts(
+                    Map.of("nvidia.com/gpu.memory", "8192", "nvidia.com/gpu.replicas", "4", "amd.com/gpu.vram", "16G"),
+                    List.of(),
+                    Map.of("cpu", 8_000L, "memory", 1L << 36, "pods", 110L, "amd.com/gpu", 1L, "nvidia.com/gpu", 4L))),
+            Map.of());
+
     @Override
     public Instant now() {
         return Instant.parse("2026-01-01T00:00:00Z");
@@ -105,12 +113,12 @@ record StubClusterReader(Map<String, JsonNode> templates) implements ClusterRead
 
     @Override
     public NodeInventory inventory() {
-        return NODES;
+        return TWO_VENDORS;
     }
 
     @Override
     public NodeInventory freshInventory() {
-        return NODES;
+        return TWO_VENDORS;
     }
 
     @Override

@@ -284,6 +284,15 @@ class RenderingTest {
                 .isEmpty();
     }
 
+    @Test
+    void theWebhookForGpuPodsMatchesEachSchedulerName() {
+        assertThat(render("schedulerNames: [merapi, kube-batch]")
+                        .get("MutatingWebhookConfiguration", "zz-merapi-gpu-pods")
+                        .at("/webhooks/0/matchConditions/0/expression")
+                        .asText())
+                .endsWith(" in [\"merapi\",\"kube-batch\"]");
+    }
+
     private static String schedulerConf(YamlDocuments rendered) {
         return rendered.get("ConfigMap", "merapi-scheduler-configmap")
                 .at("/data/volcano-scheduler.conf")

@@ -45,11 +45,12 @@ record FixedGpuKinds(String vendor, Set<TaskGpuKindKey> irreplaceable) implement
             PodInfo pod = podSet.first();
             AnyGpuFacts gpu = pod.facts().anyGpu();
             if (gpu != null) {
-                Predicate<ResolvedGpuKind> excluded = kind -> vendorIsFixed
-                        && GroupVendor.appliesTo(pod.facts(), gang)
+                Predicate<ResolvedGpuKind> ofOtherVendor = kind -> GroupVendor.appliesTo(pod.facts(), gang)
                         && !kind.spec().vendor().equals(gang.vendor().name());
+                Predicate<ResolvedGpuKind> excluded = ofOtherVendor.and(_ -> vendorIsFixed);
                 limitedByVendor |= GroupVendor.excludes(pod.podSetKey().shape())
-                        || pods.eligibleKinds(pod).anyMatch(excluded);
+                        || ((vendorIsFixed || gang.minimum().total() > 1)
+                                && pods.eligibleKinds(pod).anyMatch(ofOtherVendor));
                 if (!gpu.replaceable()
                         && pods.eligibleKinds(pod)
                                 .anyMatch(excluded.negate()

@@ -11,6 +11,7 @@ import io.fabric8.kubernetes.api.model.apps.ReplicaSet;
 import io.merapi.api.Keys;
 import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.Queue;
 import io.merapi.client.transport.Reply;
 import io.merapi.inmemory.apiserver.InMemoryApiServer;
 import io.merapi.inmemory.faults.ApiCall;
@@ -198,6 +199,33 @@ class AnyPodReplacementTest {
 
         cluster.patch(cluster.group("g"), annotation(Keys.MIX_GPU_KINDS, "true"));
         assertThat(cluster.runFor(3).nodesOf("rank")).containsExactly("radeon", "rtx");
+    }
+
+    @Test
+    void aGangThatOnlyTwoVendorsTogetherCouldHoldSaysThatItKeepsToOne() {
+        cluster.put(PodGroup.class, "g", "'spec': {'minMember': 3}");
+
+        cluster.pods("rank", 3, pod("8Gi", annotation(Keys.GROUP_NAME, "g")));
+
+        assertThat(cluster.nodesOf("rank")).containsOnly("");
+        assertThat(describe(cluster.group("g")))
+                .contains("its group keeps to GPUs of the vendor \"amd\"", Keys.MIX_GPU_VENDORS);
+    }
+
+    @Test
+    void aPodIsReplacedForAKindThatItsQueueCanReclaim() {
+        cluster.put(Queue.class, "serving", "'spec': {'weight': 1}");
+        cluster.pods("rtx", 1, pod("8Gi", annotation(Keys.PREEMPTABLE, "false")))
+                .occupy("radeon", "halo");
+
+        cluster.misleadAdmission("rtx", 1);
+        cluster.replicaSet(
+                "web",
+                1,
+                pod("8Gi", annotation(Keys.QUEUE_CHOICE, "serving"), annotation(Keys.GPU_KINDS, "rtx,radeon")));
+
+        assertThat(cluster.runFor(5).nodesOf("web")).containsExactly("radeon");
+        assertThat(cluster.replaced).hasSize(1);
     }
 
     @Test
