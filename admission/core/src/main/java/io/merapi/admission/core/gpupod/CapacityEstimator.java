@@ -3,19 +3,21 @@ package io.merapi.admission.core.gpupod;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.admission.core.gpupod.GpuPodIndex.GpuNode;
+import io.merapi.admission.core.gpupod.GpuPodIndex.Pods;
 import io.merapi.admission.core.nodes.NodeCapacityFacts;
-import io.merapi.admission.core.nodes.NodeInventory;
 import io.merapi.admission.core.queue.QueueSnapshot;
 import io.merapi.api.Keys;
 import io.merapi.api.gpu.NodeGpuResource;
 import io.merapi.api.labels.Requirement;
 import io.merapi.api.placement.Architectures;
 import io.merapi.api.resources.Quantities;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
@@ -29,99 +31,99 @@ final class CapacityEstimator {
     /** Counting stops here, which bounds the work for a huge group. */
     static final int MAX_COUNTED = 256;
 
-    private final NodeInventory inventory;
+    private final GpuPodIndex index;
     private final QueueSnapshot queues;
     private final GpuGroupFacts group;
     private final List<JsonNode> quotas;
-    private final List<GpuPodFacts> pods;
-    private final Map<String, List<GpuPodFacts>> byNode;
-    private final Map<String, List<NodeGpuResource>> gpusByNode = new HashMap<>();
-    private final Map<String, List<NodeGpuResource>> gpusByKind = new HashMap<>();
+    private final List<Pods> pods;
 
+    /** {@code own} is the new pod, with any kind. */
     CapacityEstimator(
-            NodeInventory inventory,
-            QueueSnapshot queues,
-            GpuGroupFacts group,
-            List<JsonNode> quotas,
-            List<GpuPodFacts> pods) {
-        this.inventory = inventory;
+            GpuPodIndex index, QueueSnapshot queues, GpuGroupFacts group, List<JsonNode> quotas, GpuPodFacts own) {
+        this.index = index;
         this.queues = queues;
         this.group = group;
         this.quotas = quotas;
-        this.pods = pods;
-        this.byNode = pods.stream().collect(Collectors.groupingBy(GpuPodFacts::node));
+        this.pods = index.podsBeside(own);
     }
 
-    /** A node, with its GPUs of the kind that is being judged. */
-    private record GpuNode(NodeCapacityFacts facts, NodeGpuResource gpu) {}
+    /** The pods that one of the estimates counts, and what those of them that are bound use of a node. */
+    private record View(Predicate<Pods> counts, Function<GpuNode, NodeUsage> usage, Set<String> nodesOfGroup) {
+        static final View EMPTY = new View(_ -> false, GpuNode::whenEmpty, Set.of());
+    }
 
     KindCapacity of(PodOnKind pod) {
-        List<GpuNode> nodes = inventory.nodes().stream()
-                .flatMap(node -> node.gpus().stream()
-                        .filter(gpu -> gpu.kind().equals(pod.kind().name()))
-                        .map(gpu -> new GpuNode(node.facts(), gpu)))
-                .toList();
-        List<GpuNode> up =
-                nodes.stream().filter(node -> node.facts().inService()).toList();
-        if (nodes.isEmpty()) {
+        GpuPodIndex.KindNodes nodes = index.nodesOf(pod.kind().name());
+        if (nodes == null) {
             return new KindCapacity(0, 0, 0, 0, 0);
         }
         GpuPodFacts own = pod.facts();
-        NodeGpuResource gpu = nodes.getFirst().gpu();
-        int limit = Math.min(quotaLeft(pod), capabilityLeft(pod, gpu, _ -> false));
+        NodeGpuResource gpu = nodes.gpu();
+        Set<String> nodesOfGroup = group.keepsApart() && gpu.sharedBy() > 1
+                ? index.groupOf(own)
+                        .filter(other -> other.demand().of(gpu.resource()) > 0)
+                        .map(GpuPodFacts::node)
+                        .collect(Collectors.toSet())
+                : Set.of();
         // The scheduler has found that an unschedulable pod does not fit, so it takes none of the free capacity.
-        Predicate<GpuPodFacts> takesFree = other -> !other.unschedulable() || other.isInGroupOf(own);
-        Predicate<GpuPodFacts> stays = other -> !other.terminating()
-                && (other.priority() >= own.priority()
-                        || (!other.node().isEmpty() && other.queue().isEmpty()));
-        double waiting = Stream.concat(Stream.of(own), waitingFor(pod))
-                .mapToDouble(each -> each.demand().cardsOn(gpu))
-                .sum();
-        double cards = up.stream()
-                .mapToDouble(node -> new GpuPodFacts.Demand(node.facts().allocatable(), 0).cardsOn(node.gpu()))
-                .sum();
+        var now = new View(other -> !other.like().unschedulable() || other.inGroup(), GpuNode::now, nodesOfGroup);
+        var afterEviction = new View(
+                other -> other.like().staysFor(own.priority()),
+                node -> node.afterEviction(own.priority()),
+                nodesOfGroup);
+        double waiting = own.demand().cardsOn(gpu)
+                + waitingFor(pod)
+                        .mapToDouble(each -> each.count() * each.like().demand().cardsOn(gpu))
+                        .sum();
         return new KindCapacity(
-                count(pod, up, takesFree, Math.min(limit, capabilityLeft(pod, gpu, takesFree))),
-                count(pod, up, stays, Math.min(limit, capabilityLeft(pod, gpu, stays))),
-                count(pod, up, _ -> false, limit),
-                count(pod, nodes, _ -> false, limit),
-                waiting / cards);
+                count(pod, gpu, nodes.inService(), now),
+                count(pod, gpu, nodes.inService(), afterEviction),
+                count(pod, gpu, nodes.inService(), View.EMPTY),
+                count(pod, gpu, nodes.all(), View.EMPTY),
+                waiting / nodes.cards());
     }
 
-    private Stream<GpuPodFacts> waitingFor(PodOnKind pod) {
-        return byNode.getOrDefault("", List.of()).stream()
-                .filter(other -> other.kind().equals(pod.kind().name()) && !other.terminating());
+    private Stream<Pods> waitingFor(PodOnKind pod) {
+        return pods.stream().filter(other -> other.like().waitsFor(pod.kind().name()));
     }
 
-    /** How many copies of the pod fit beside the {@code counted} pods, once those that wait have taken their room. */
-    private int count(PodOnKind pod, List<GpuNode> nodes, Predicate<GpuPodFacts> counted, int limit) {
-        GpuPodFacts own = pod.facts();
-        List<NodeUsage> usages = new ArrayList<>();
-        for (GpuNode node : nodes) {
-            var usage = new NodeUsage(node.facts(), node.gpu());
-            byNode.getOrDefault(node.facts().label(Requirement.NODE_NAME), List.of()).stream()
-                    .filter(counted)
-                    .forEach(other -> usage.add(other.demand(), other.isInGroupOf(own)));
-            usages.add(usage);
-        }
+    /** How many copies of the pod fit beside the view's pods, once those that wait have taken their room. */
+    private int count(PodOnKind pod, NodeGpuResource gpu, List<GpuNode> nodes, View view) {
+        GpuPodFacts.Demand own = pod.facts().demand();
+        int most = Math.min(
+                Math.min(quotaLeft(pod), capabilityLeft(pod, gpu, view.counts())),
+                requireNonNullElse(group.size(), MAX_COUNTED));
+        Map<Map.Entry<GpuPodFacts.Demand, Boolean>, Integer> waiting = new LinkedHashMap<>();
         waitingFor(pod)
-                .filter(counted)
-                .collect(Collectors.groupingBy(
-                        other -> Map.entry(other.demand(), other.isInGroupOf(own)),
-                        LinkedHashMap::new,
-                        Collectors.counting()))
-                .forEach((like, count) -> fill(usages, like.getKey(), like.getValue(), count));
-        usages.removeIf(usage -> !mayUse(pod, usage.node()));
-        return fill(usages, own.demand(), true, Math.min(limit, requireNonNullElse(group.size(), MAX_COUNTED)));
-    }
-
-    private int fill(List<NodeUsage> nodes, GpuPodFacts.Demand demand, boolean inGroup, long most) {
+                .filter(view.counts())
+                .forEach(each ->
+                        waiting.merge(Map.entry(each.like().demand(), each.inGroup()), each.count(), Integer::sum));
         int placed = 0;
-        for (NodeUsage node : nodes) {
-            while (placed < most && node.fits(demand, inGroup && group.keepsApart())) {
-                node.add(demand, inGroup);
-                placed++;
+        for (int position = 0; position < nodes.size() && placed < most; position++) {
+            GpuNode node = nodes.get(position);
+            NodeUsage usage = view.usage().apply(node);
+            // Where the kubelet picks the card, a node takes one pod of a group that keeps apart.
+            int ofGroup = Integer.MAX_VALUE;
+            if (group.keepsApart() && usage.kubeletPicksCard()) {
+                ofGroup = view.nodesOfGroup().contains(node.name()) ? 0 : 1;
             }
+            for (var each = waiting.entrySet().iterator(); each.hasNext() && usage.freeUnits() > 0; ) {
+                var left = each.next();
+                GpuPodFacts.Demand demand = left.getKey().getKey();
+                boolean inGroup = left.getKey().getValue();
+                int copies =
+                        usage.copiesThatFit(demand, inGroup ? Math.min(ofGroup, left.getValue()) : left.getValue());
+                if (copies > 0) {
+                    usage = usage.plus(demand, copies);
+                    ofGroup -= inGroup ? copies : 0;
+                    left.setValue(left.getValue() - copies);
+                    if (left.getValue() == 0) {
+                        each.remove();
+                    }
+                }
+            }
+            int copies = usage.copiesThatFit(own, Math.min(ofGroup, most - placed));
+            placed += copies > 0 && mayUse(pod, usage.node()) ? copies : 0;
         }
         return placed;
     }
@@ -158,34 +160,24 @@ final class CapacityEstimator {
     }
 
     /** How many copies the capability of the queue and its ancestors allows, beside their {@code counted} pods. */
-    private int capabilityLeft(PodOnKind pod, NodeGpuResource gpu, Predicate<GpuPodFacts> counted) {
+    private int capabilityLeft(PodOnKind pod, NodeGpuResource gpu, Predicate<Pods> counted) {
         return copies(Stream.of(gpu.resource(), Keys.GPU_OF_KIND + gpu.kind(), Keys.ANY_GPU)
                 .flatMapToDouble(resource -> queues.capabilities(group.queue(), resource).entrySet().stream()
-                        .mapToDouble(limit ->
-                                (limit.getValue().doubleValue() - usedUnder(limit.getKey(), resource, pod, counted))
+                        .mapToDouble(
+                                limit -> (limit.getValue().doubleValue() - usedUnder(limit.getKey(), resource, counted))
                                         / charge(pod.facts().demand(), gpu, resource))));
     }
 
-    private double usedUnder(String queue, String resource, PodOnKind own, Predicate<GpuPodFacts> counted) {
+    private double usedUnder(String queue, String resource, Predicate<Pods> counted) {
+        Map<String, Boolean> isUnder = new HashMap<>();
         return pods.stream()
-                .filter(counted.and(other -> other.isInGroupOf(own.facts()) || queues.isUnder(other.queue(), queue)))
-                .mapToDouble(other -> gpusOf(other).stream()
-                        .mapToDouble(gpu -> charge(other.demand(), gpu, resource))
-                        .sum())
+                .filter(counted.and(other -> other.inGroup()
+                        || isUnder.computeIfAbsent(other.like().queue(), name -> queues.isUnder(name, queue))))
+                .mapToDouble(other -> other.count()
+                        * other.like().gpus().stream()
+                                .mapToDouble(gpu -> charge(other.like().demand(), gpu, resource))
+                                .sum())
                 .sum();
-    }
-
-    /** The GPUs of the pod's node or, while it waits, those of some node of its kind. */
-    private List<NodeGpuResource> gpusOf(GpuPodFacts pod) {
-        if (gpusByNode.isEmpty()) {
-            inventory.nodes().forEach(node -> {
-                gpusByNode.put(node.facts().label(Requirement.NODE_NAME), node.gpus());
-                node.gpus().forEach(gpu -> gpusByKind.putIfAbsent(gpu.kind(), List.of(gpu)));
-            });
-        }
-        return pod.node().isEmpty()
-                ? gpusByKind.getOrDefault(pod.kind(), List.of())
-                : gpusByNode.getOrDefault(pod.node(), List.of());
     }
 
     /** What a pod on these GPUs counts for, under one of the resources that a capability can name. */

@@ -31,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  * @param minimum how many pods with GPUs must start together
  * @param size how many there will be, or null if that is not known
  * @param keepsApart whether its pods may not share a card
+ * @param hasPods whether its PodGroup shows that this is not its first pod
  */
 record GpuGroupFacts(
         String queue,
@@ -39,6 +40,7 @@ record GpuGroupFacts(
         boolean keepsApart,
         int minimum,
         @Nullable Integer size,
+        boolean hasPods,
         GpuReplacementAnnotation replacement) {
 
     private static final Map<String, Class<? extends HasMetadata>> WORKLOADS = Map.of(
@@ -80,6 +82,7 @@ record GpuGroupFacts(
                 "false".equals(sharing) || (minMember > 1 && !"true".equals(sharing)),
                 size == null ? minMember : Math.min(minMember, size),
                 size,
+                group.at("/status/running").asInt() > 0 || (group.isObject() && workload.isObject()),
                 GpuReplacementAnnotation.of(annotation(group, Keys.GPU_REPLACEMENT)));
     }
 

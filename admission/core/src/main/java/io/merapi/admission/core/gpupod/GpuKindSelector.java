@@ -47,8 +47,22 @@ final class GpuKindSelector {
         this.pods = cluster.pods();
     }
 
-    PodOnKind select(ValidationResult result) {
+    /** Empty if the pod is refused. */
+    Optional<PodOnKind> select(ValidationResult result) {
+        boolean seesAllPods = pods.isComplete();
         String vendor = group.mixesVendors() ? null : vendorOfGroup();
+        if (vendor == null
+                && !seesAllPods
+                && group.hasPods()
+                && !group.mixesVendors()
+                && candidates.stream().map(PodOnKind::vendor).distinct().count() > 1) {
+            // A pod with the wrong vendor could wait for as long as its group runs, while a refused one is created
+            // again.
+            result.deny(
+                    "admission is still listing the cluster's pods, so it cannot yet tell which vendor's GPUs this pod's"
+                            + " group has; try again in a few seconds");
+            return Optional.empty();
+        }
         PodOnKind chosen = chooseAndAssume(vendor);
         boolean hasSiblings = !Objects.equals(group.size(), 1) || !isAutomatic();
         if (vendor == null && !group.mixesVendors() && !own.group().isEmpty() && hasSiblings && !review.dryRun()) {
@@ -59,7 +73,7 @@ final class GpuKindSelector {
             result.warn("the pod can have no GPU of its group's vendor, " + WireValues.quote(vendor)
                     + ", so it may wait; " + GpuVendorRule.HOW_TO_ALLOW_A_MIX);
         }
-        return chosen;
+        return Optional.of(chosen);
     }
 
     private boolean isAutomatic() {
@@ -75,9 +89,8 @@ final class GpuKindSelector {
                 .filter(kind -> replacementKinds.contains(kind.name()))
                 .map(kind -> kind.spec().vendor())
                 .findFirst()
-                .or(() -> pods.watched().stream()
-                        .filter(other ->
-                                other.isInGroupOf(own) && !other.vendor().isEmpty())
+                .or(() -> watchedGroup().stream()
+                        .filter(other -> !other.vendor().isEmpty())
                         .min(Comparator.comparing(other -> other.node().isEmpty()))
                         .map(GpuPodFacts::vendor))
                 .or(this::vendorNamedByGroup)
@@ -86,14 +99,29 @@ final class GpuKindSelector {
 
     /** A vendor that suits this pod, and whose resource another pod of the group asks for by its name. */
     private Optional<String> vendorNamedByGroup() {
-        return pods.watched().stream()
-                .filter(other -> other.isInGroupOf(own) && other.review().isEmpty())
+        return watchedGroup().stream()
+                .filter(other -> other.review().isEmpty())
                 .flatMap(other ->
                         GpuVendorRule.vendorsNamed(other.demand().requests(), other.kind(), inventory.gpuKinds())
                                 .stream())
                 .filter(vendor ->
                         candidates.stream().anyMatch(pod -> pod.vendor().equals(vendor)))
                 .findFirst();
+    }
+
+    /**
+     * The index is rebuilt for each other inventory, so all reviews use the latest, unless it lacks their kinds. The
+     * caller must hold the lock of the pods.
+     */
+    private GpuPodIndex index() {
+        NodeInventory latest = cluster.inventory();
+        return pods.index(request.eligibleKinds(latest.gpuKinds()).isEmpty() ? inventory : latest, cluster.now());
+    }
+
+    private List<GpuPodFacts> watchedGroup() {
+        synchronized (pods) {
+            return index().watchedGroupOf(own).toList();
+        }
     }
 
     private Map<String, Map<String, Integer>> replacements() {
@@ -105,7 +133,7 @@ final class GpuKindSelector {
     private PodOnKind chooseAndAssume(@Nullable String vendor) {
         synchronized (pods) {
             pods.forget(review.uid());
-            PodOnKind chosen = choose(vendor, pods.watchedAndAssumed(cluster.now()));
+            PodOnKind chosen = choose(vendor, index());
             if (!review.dryRun()) {
                 pods.assume(chosen.facts().inQueue(group.queue()), cluster.now());
             }
@@ -113,8 +141,8 @@ final class GpuKindSelector {
         }
     }
 
-    private PodOnKind choose(@Nullable String vendor, List<GpuPodFacts> others) {
-        var estimator = new CapacityEstimator(inventory, cluster.queues(), group, quotas, others);
+    private PodOnKind choose(@Nullable String vendor, GpuPodIndex others) {
+        var estimator = new CapacityEstimator(others, cluster.queues(), group, quotas, own);
         var ranking = new GpuKindRanking(
                 request,
                 group,
@@ -133,14 +161,13 @@ final class GpuKindSelector {
     }
 
     /** Whether the scheduler has asked for more pods of this task and kind than the group has. */
-    private boolean isAwaitedReplacement(PodOnKind pod, List<GpuPodFacts> others) {
+    private boolean isAwaitedReplacement(PodOnKind pod, GpuPodIndex others) {
         String kind = pod.kind().name();
         int wanted = replacements().getOrDefault(own.role(), Map.of()).getOrDefault(kind, 0);
         return wanted > 0
                 && wanted
-                        > others.stream()
-                                .filter(other -> other.isInGroupOf(own)
-                                        && other.role().equals(own.role())
+                        > others.groupOf(own)
+                                .filter(other -> other.role().equals(own.role())
                                         && other.kind().equals(kind))
                                 .count();
     }

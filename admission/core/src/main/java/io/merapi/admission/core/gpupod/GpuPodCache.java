@@ -1,14 +1,15 @@
 package io.merapi.admission.core.gpupod;
 
+import io.merapi.admission.core.nodes.NodeInventory;
 import io.merapi.api.pod.PartialPod;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SequencedMap;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,19 +25,37 @@ public final class GpuPodCache {
 
     private final Predicate<String> isGpuNode;
     private final Map<String, GpuPodFacts> watched = new LinkedHashMap<>();
-    private final Map<String, Assumed> assumed = new LinkedHashMap<>();
+
+    /** By review, with the first to end first. */
+    private final SequencedMap<String, Assumed> assumed = new LinkedHashMap<>();
+
+    private NodeInventory indexed = new NodeInventory(List.of(), Map.of());
+    private GpuPodIndex index = new GpuPodIndex(indexed);
+    private volatile boolean complete = true;
 
     /** To save memory, a pod that asks for no device is kept only if its node passes the test. */
     public GpuPodCache(Predicate<String> isGpuNode) {
         this.isGpuNode = isGpuNode;
     }
 
+    /** It is incomplete while the first list of pods is arriving. */
+    public void setComplete(boolean complete) {
+        this.complete = complete;
+    }
+
+    boolean isComplete() {
+        return complete;
+    }
+
     public void update(PartialPod pod) {
         GpuPodFacts facts = factsIfRelevant(pod);
+        String uid = pod.metadata().uid();
         synchronized (this) {
-            watched.compute(pod.metadata().uid(), (_, _) -> facts);
-            if (facts != null) {
-                assumed.remove(facts.review());
+            if (facts == null) {
+                remove(uid);
+            } else if (!facts.equals(watched.put(uid, facts))) {
+                forget(facts.review());
+                index.put(uid, facts, false);
             }
         }
     }
@@ -58,24 +77,32 @@ public final class GpuPodCache {
 
     public synchronized void remove(String uid) {
         watched.remove(uid);
+        index.remove(uid);
     }
 
-    synchronized List<GpuPodFacts> watched() {
-        return List.copyOf(watched.values());
-    }
-
-    synchronized List<GpuPodFacts> watchedAndAssumed(Instant now) {
-        assumed.values().removeIf(each -> !each.until().isAfter(now));
-        return Stream.concat(
-                        watched.values().stream(), assumed.values().stream().map(Assumed::pod))
-                .toList();
+    /** The watched and the assumed pods on these nodes. The caller must hold the lock for as long as it uses them. */
+    synchronized GpuPodIndex index(NodeInventory inventory, Instant now) {
+        assumed.values().stream()
+                .takeWhile(each -> !each.until().isAfter(now))
+                .toList()
+                .forEach(each -> forget(each.pod().review()));
+        if (!inventory.equals(indexed)) {
+            indexed = inventory;
+            index = new GpuPodIndex(inventory);
+            watched.forEach((uid, pod) -> index.put(uid, pod, false));
+            assumed.forEach((review, each) -> index.put(review, each.pod(), true));
+        }
+        return index;
     }
 
     synchronized void assume(GpuPodFacts pod, Instant now) {
-        assumed.put(pod.review(), new Assumed(pod, now.plus(ASSUMED_FOR)));
+        assumed.putLast(pod.review(), new Assumed(pod, now.plus(ASSUMED_FOR)));
+        index.put(pod.review(), pod, true);
     }
 
     synchronized void forget(String review) {
-        assumed.remove(review);
+        if (assumed.remove(review) != null) {
+            index.remove(review);
+        }
     }
 }

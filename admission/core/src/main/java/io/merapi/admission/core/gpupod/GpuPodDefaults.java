@@ -97,10 +97,10 @@ public final class GpuPodDefaults {
             return Optional.empty();
         }
         // With one kind in the cluster there is nothing to choose, so no pods need be watched.
-        PodOnKind chosen = inventory.gpuKinds().size() == 1
-                ? candidates.getFirst()
+        Optional<PodOnKind> chosen = inventory.gpuKinds().size() == 1
+                ? Optional.of(candidates.getFirst())
                 : new GpuKindSelector(review, request, candidates, inventory, cluster).select(result);
-        return Optional.of(chosen.manifest());
+        return chosen.map(PodOnKind::manifest);
     }
 
     /** A pod that already has the label of a kind keeps it, because its owner may select its pods by that label. */

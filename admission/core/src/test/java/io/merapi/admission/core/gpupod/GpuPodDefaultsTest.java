@@ -48,6 +48,23 @@ class GpuPodDefaultsTest {
     }
 
     @Test
+    void whileThePodsAreBeingListedALaterPodOfAGroupIsRefusedUntilItsVendorIsKnown() {
+        cluster.pods().setComplete(false);
+        ObjectNode pod = cluster.podOfJob("train", 2, "1Gi");
+        ObjectNode first = cluster.admit(annotated(pod, Keys.GPU_KINDS, "rtx"));
+        cluster.objects.put("PodGroup/podgroup-train", yaml("spec: {minMember: 1}"));
+        cluster.agreements.clear();
+
+        assertThat(cluster.review(pod).result().errors())
+                .singleElement()
+                .asString()
+                .contains("still listing");
+
+        cluster.show(with(first, "/spec/nodeName", "rtx"));
+        assertThat(cluster.kindFor(pod)).isEqualTo("rtx");
+    }
+
+    @Test
     void otherPodsAndAPodThatIsReviewedAgainAreLeftAlone() {
         assertThat(cluster.review(with(pod("1Gi"), "/spec/schedulerName", "other"))
                         .patch())

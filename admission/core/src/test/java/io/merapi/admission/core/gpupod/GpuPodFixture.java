@@ -47,6 +47,11 @@ final class GpuPodFixture implements GpuPodReader {
     private final GpuPodCache pods = new GpuPodCache(_ -> true);
     private int reviews;
 
+    /** As in the service, the inventory is the same object until a node or a kind changes. */
+    private NodeInventory inventory = new NodeInventory(List.of(), Map.of());
+
+    private List<Object> inventorySource = List.of();
+
     GpuPodFixture() {
         kind("rtx", "resourceName: nvidia.com/gpu, memory: 8Gi, runtimeClassName: nvidia");
         kind("radeon", "resourceName: amd.com/gpu, memory: 12Gi");
@@ -132,7 +137,12 @@ final class GpuPodFixture implements GpuPodReader {
 
     @Override
     public NodeInventory inventory() {
-        return new NodeInventory(nodes.values(), kinds);
+        List<Object> source = List.of(List.copyOf(nodes.values()), Map.copyOf(kinds));
+        if (!source.equals(inventorySource)) {
+            inventorySource = source;
+            inventory = new NodeInventory(nodes.values(), kinds);
+        }
+        return inventory;
     }
 
     @Override

@@ -31,6 +31,7 @@ final class GpuPodWatch {
     GpuPodWatch(ApiServerClient server, NodeInventoryCache nodes) {
         this.server = server;
         this.pods = new GpuPodCache(nodes::offersDevices);
+        pods.setComplete(false);
     }
 
     GpuPodCache pods(ReviewDeadline deadline) {
@@ -59,6 +60,7 @@ final class GpuPodWatch {
 
                             @Override
                             public void listed() {
+                                pods.setComplete(true);
                                 listed.complete(true);
                             }
                         })
