@@ -51,8 +51,6 @@ class SharedDevicesTest {
                 {apiVersion: resource.k8s.io/v1alpha3, kind: DeviceTaintRule, metadata: {name: overheated},
                   spec: {deviceSelector: {driver: gpu.example.com}, taint: {key: hot, effect: NoExecute}}}""");
         workloads.awaitBound("small", 1);
-        // With room on the device again, only the taint keeps the evicted job waiting.
-        workloads.finish("small");
         workloads.awaitMessage("medium", "the taint hot:NoExecute of DeviceTaintRule overheated");
         assertThat(workloads.boundPods("large"))
                 .extracting(pod -> pod.getMetadata().getUid())
