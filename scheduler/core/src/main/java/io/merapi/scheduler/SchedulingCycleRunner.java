@@ -57,6 +57,7 @@ final class SchedulingCycleRunner implements RecoverableScheduler {
         gangTimers.due(now).forEach(cache.gangs()::markDirty);
         var cycle = new CurrentCycle(now, gangTimers);
         schedulingCycle.run(cycle);
+        Instant nextClaimCheck = cache.releaseAbandonedClaims();
         cache.claims()
                 .takeUndoWrites()
                 .forEach(write ->
@@ -65,6 +66,7 @@ final class SchedulingCycleRunner implements RecoverableScheduler {
         Optional<Instant> wakeAt = Stream.of(
                         gangTimers.next(),
                         cycle.wakeAt(),
+                        nextClaimCheck,
                         statusUpdater.nextWrite().orElse(null))
                 .filter(Objects::nonNull)
                 .min(Comparator.naturalOrder());

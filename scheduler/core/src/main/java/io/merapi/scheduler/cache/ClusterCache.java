@@ -170,6 +170,11 @@ public final class ClusterCache {
                 + events.count(ClusterEvent.HYPERNODE_CHANGED);
     }
 
+    /** See {@link DeviceLedger#releaseAbandonedClaims}. */
+    public @Nullable Instant releaseAbandonedClaims() {
+        return claims.devices.releaseAbandonedClaims(pods()::isUnplaced, now());
+    }
+
     /** Begins a cycle at that time. Returns true for the first. */
     boolean advanceTo(Instant time) {
         boolean first = now == null;

@@ -337,6 +337,11 @@ public final class PodCache {
         return pod != null && !pod.facts.isFinished();
     }
 
+    boolean isUnplaced(String uid) {
+        PodInfo pod = byUid.get(uid);
+        return pod != null && PodStage.UNPLACED.contains(pod.stage);
+    }
+
     /** Whether this process has bound the pod, and has not seen it end. */
     boolean isPlacedByUs(String uid) {
         PodInfo pod = byUid.get(uid);

@@ -33,6 +33,10 @@ public final class ResolvedPodConstraints {
                 : new ResolvedPodConstraints(podConstraints, affinity, subGroupKey);
     }
 
+    public ResolvedPodConstraints withDevicesOf(ResolvedPodConstraints other) {
+        return own.hasDeviceClaims() ? of(own.withDevices(other.own.devices()), selectedBy, subGroupKey) : this;
+    }
+
     public PodConstraints own() {
         return own;
     }

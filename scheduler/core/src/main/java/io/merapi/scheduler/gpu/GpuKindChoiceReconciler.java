@@ -242,14 +242,14 @@ public final class GpuKindChoiceReconciler {
                 .toList();
     }
 
+    /** Pods of another kind are new pods, so each has new ResourceClaims, and does not share those of the model. */
     private static PodSetKey ofKind(Gang gang, PodSetKey model, String kind) {
+        PodSetKey expected = gang.expectedPods().podSetKey(new TaskGpuKindKey(model.role(), kind));
         return new PodSetKey(
                 model.role(),
                 model.priority(),
-                gang.expectedPods()
-                        .podSetKey(new TaskGpuKindKey(model.role(), kind))
-                        .shape(),
-                model.constraints());
+                expected.shape(),
+                model.constraints().withDevicesOf(expected.constraints()));
     }
 
     private static boolean hasNoPods(Gang gang, String role) {

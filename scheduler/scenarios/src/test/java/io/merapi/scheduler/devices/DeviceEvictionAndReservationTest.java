@@ -16,11 +16,13 @@ import static io.merapi.scheduler.fixture.TaskWrapper.pods;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
+import io.merapi.inmemory.store.StoreEvent;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.fixture.JobWrapper.PodOwner;
 import io.merapi.scheduler.fixture.SchedulerConfigs;
 import io.merapi.scheduler.fixture.SchedulerFixture;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -209,6 +211,40 @@ class DeviceEvictionAndReservationTest {
 
         assertThat(cluster.evictedPods()).containsExactly("oldest-w-0");
         assertThat(cluster.nodesOf("picky")).containsExactly("special");
+    }
+
+    @Test
+    void devicesThatACrashLeftAllocatedForPodsThatCannotStartAreGivenBack() {
+        dra.gpuNode("n", 2);
+        dra.claim("left", exactly("gpu", ""));
+        cluster.add(job("first", podsSharing("left", 1).nodeSelector("zone", "gone")))
+                .markInqueue("first")
+                .advanceSeconds(1);
+        cluster.apply(ResourceClaim.class, """
+                {'metadata': {'name': 'left', 'namespace': 'ns', 'finalizers': ['resource.kubernetes.io/delete-protection']},
+                 'spec': {'devices': {'requests': [{'name': 'r', 'exactly': {'deviceClassName': 'gpu'}}]}},
+                 'status': {'reservedFor': [{'resource': 'pods', 'name': 'first-w-0', 'uid': '%s'}],
+                   'allocation': {'devices': {'results': [{'request': 'r', 'driver': '%s', 'pool': 'n', 'device': 'd0'}]}}}}""".formatted(cluster.podsOf("first").getFirst().uid, NVIDIA))
+                .restartScheduler()
+                .add(job("second", podsFrom("gpu1", 2)))
+                .advanceSeconds(50);
+        assertThat(List.of(dra.running("first"), dra.running("second"))).containsExactly(0, 0);
+
+        cluster.advanceSeconds(20).assertSteadyState();
+        assertThat(dra.running("second")).isEqualTo(2);
+    }
+
+    @Test
+    void aGangThatNoKindOfGpuHasTheDevicesForKeepsItsPods() {
+        cluster.add(node("a", 8).with("nvidia.com/gpu", 2), node("b", 8).with("amd.com/gpu", 2));
+        List.of("a", "b").forEach(node -> dra.slice(node, DeviceCluster.FPGA_DRIVER, 2, ""));
+        cluster.add(job("j", podsFrom("fpga2", 2).anyGpu(0))).advanceSeconds(5).assertSteadyState();
+        var created = new ArrayList<StoreEvent>();
+
+        cluster.observe(created::add).advanceSeconds(600);
+
+        assertThat(cluster.job("j").reason()).isEqualTo("GangTooLarge");
+        assertThat(created).isEmpty();
     }
 
     @Test

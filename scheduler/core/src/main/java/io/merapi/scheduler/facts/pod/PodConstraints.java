@@ -76,6 +76,10 @@ public record PodConstraints(
         return new PodConstraints(List.of(), List.of(), List.of(), PodVolumes.NONE, devices, PluginAnnotations.NONE);
     }
 
+    public PodConstraints withDevices(PodResourceClaims others) {
+        return new PodConstraints(hostPorts, affinityTerms, spreadConstraints, volumes, others, pluginAnnotations);
+    }
+
     public boolean hasClaims() {
         return !volumes.equals(PodVolumes.NONE) || hasDeviceClaims();
     }

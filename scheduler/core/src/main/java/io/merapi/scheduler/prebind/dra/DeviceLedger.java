@@ -28,13 +28,14 @@ import io.merapi.scheduler.prebind.ClaimUsage;
 import io.merapi.scheduler.prebind.dra.cel.CompiledSelectorCache;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
-import java.time.InstantSource;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,6 +71,7 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
     private final DeviceTaintRules taintRules = new DeviceTaintRules();
     private final DeviceMatcher matcher = new DeviceMatcher(classes, selectors, taintRules);
     private final ResourceClaimValidator validator = new ResourceClaimValidator(classes, selectors);
+    private final AbandonedClaims abandoned = new AbandonedClaims(claimCache);
     private final DeviceAccounting accounting;
     private final DeviceInventory inventory;
     private final DeviceUsers users;
@@ -77,7 +79,7 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
     private boolean apiServed = true;
 
     /** {@code isUnfinishedPod} is given a pod's UID. */
-    public DeviceLedger(ResourceIndex resources, Predicate<String> isUnfinishedPod, InstantSource clock) {
+    public DeviceLedger(ResourceIndex resources, Predicate<String> isUnfinishedPod, Supplier<Instant> clock) {
         accounting = new DeviceAccounting(resources, sliceCache, matcher);
         inventory = new DeviceInventory(sliceCache, matcher, accounting);
         users = new DeviceUsers(claimCache, accounting, isUnfinishedPod, clock);
@@ -118,7 +120,10 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
             case DeviceClassFacts deviceClass ->
                 !deviceClass.equals(classes.put(deviceClass.ref().name(), deviceClass));
             case ResourceSliceFacts slice -> sliceCache.put(slice);
-            case ResourceClaimFacts claim -> claimCache.put(claim);
+            case ResourceClaimFacts claim -> {
+                abandoned.observe(claim);
+                yield claimCache.put(claim);
+            }
             case ResourceClaimTemplateFacts template -> claimCache.putTemplate(template);
             case DeviceTaintRuleFacts rule -> taintRules.put(rule);
             case DraApiFacts(boolean served) -> {
@@ -285,6 +290,11 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
         return podClaims.claims().isEmpty()
                 ? () -> {}
                 : claimCache.countBound(podClaims.pod().uid());
+    }
+
+    /** Adds {@link AbandonedClaims} to the {@link #cleanupWrites}. Returns when to call it again, or null. */
+    public @Nullable Instant releaseAbandonedClaims(Predicate<String> isUnplacedPod, Instant now) {
+        return abandoned.release(isUnplacedPod, now);
     }
 
     /**

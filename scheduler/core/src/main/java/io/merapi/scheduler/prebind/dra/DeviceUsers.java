@@ -6,7 +6,6 @@ import io.merapi.scheduler.prebind.AssumedClaims;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -15,6 +14,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -51,7 +51,7 @@ public final class DeviceUsers {
     private final ResourceClaimCache claimCache;
     private final DeviceAccounting accounting;
     private final Predicate<String> isUnfinishedPod;
-    private final InstantSource clock;
+    private final Supplier<Instant> clock;
     private final Map<ClaimName, Users> byClaim = new HashMap<>();
     private final Set<PodDevices> tracked = new LinkedHashSet<>();
 
@@ -66,7 +66,7 @@ public final class DeviceUsers {
             ResourceClaimCache claimCache,
             DeviceAccounting accounting,
             Predicate<String> isUnfinishedPod,
-            InstantSource clock) {
+            Supplier<Instant> clock) {
         this.claimCache = claimCache;
         this.accounting = accounting;
         this.isUnfinishedPod = isUnfinishedPod;
@@ -148,7 +148,7 @@ public final class DeviceUsers {
             byClaim.computeIfPresent(
                     name, (_, users) -> users.all.remove(devices) && users.all.isEmpty() ? null : users);
             if (devices.account.boundAt() != null && !byClaim.containsKey(name)) {
-                unusedSince.put(name, clock.instant());
+                unusedSince.put(name, clock.get());
             }
             refresh(name);
         }
@@ -157,7 +157,7 @@ public final class DeviceUsers {
     /** After a restart, any allocated claim that has no pod may have lost its last one a moment ago. */
     public void resume() {
         claimCache.names().stream().filter(name -> !byClaim.containsKey(name)).forEach(name -> {
-            unusedSince.put(name, clock.instant());
+            unusedSince.put(name, clock.get());
             refresh(name);
         });
     }
@@ -183,7 +183,7 @@ public final class DeviceUsers {
         if (!simulatedBefore) {
             unusedSince
                     .values()
-                    .removeIf(since -> !since.plus(DEALLOCATION_TIMEOUT).isAfter(clock.instant()));
+                    .removeIf(since -> !since.plus(DEALLOCATION_TIMEOUT).isAfter(clock.get()));
         }
         Set<ClaimName> keptBefore = keptInSimulation;
         simulate(true, wanted.flatMap(each -> ClaimName.of(each).stream()).collect(Collectors.toSet()));

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -144,6 +145,17 @@ final class ResourceClaimState {
             simulatedFree = free;
             updateOccupiedDevices();
         }
+    }
+
+    /** Those of these pods that are in {@code reservedFor} without this scheduler having asked for it. */
+    List<String> consumersFromBefore(Predicate<String> pods) {
+        return facts.consumers().keySet().stream()
+                .filter(pod -> pods.test(pod) && !podsToReserve.containsKey(pod) && !podsToUnreserve.contains(pod))
+                .toList();
+    }
+
+    boolean isAssumedFor(String pod) {
+        return assumedPods.contains(pod);
     }
 
     void addAssumedPod(String pod) {

@@ -25,7 +25,6 @@ import io.merapi.scheduler.resources.ResourceIndex;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Instant;
-import java.time.InstantSource;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -55,7 +54,7 @@ final class DeviceLedgerFixture {
     }
 
     private static DeviceLedger newLedger() {
-        return new DeviceLedger(new ResourceIndex(), _ -> true, InstantSource.fixed(Instant.EPOCH));
+        return new DeviceLedger(new ResourceIndex(), _ -> true, () -> Instant.EPOCH);
     }
 
     static ObjectNode yaml(String text) {
