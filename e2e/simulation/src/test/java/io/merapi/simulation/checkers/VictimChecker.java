@@ -32,7 +32,7 @@ final class VictimChecker {
     private static final Pattern PREEMPTOR = Pattern.compile("PodGroup " + RecordedObjects.NAMESPACE + "/([\\w-]+)");
 
     private static final String GPU_CHOICE = "merapi.io/gpu-choice";
- private static final String TASK_SHAPES = "merapi.io/task-shapes";
+    private static final String TASK_SHAPES = "merapi.io/task-shapes";
 
     /** The scheduler gives up a plan whose hold is not written within a minute. */
     private static final Duration LONGEST_PLAN = Duration.ofSeconds(90);
@@ -172,7 +172,8 @@ final class VictimChecker {
         boolean begun = view.stayingPods(group).findAny().isPresent();
         boolean retriesBind = view.pendingPods(group).anyMatch(view::hadBindRefused);
         return hasHold(group)
-                || retriesBind || awaitsOtherKind(group)
+                || retriesBind
+                || awaitsOtherKind(group)
                 || (admitted && !group.annotation(TASK_SHAPES).isEmpty() && !hasAllPods(group))
                 || (begun
                         && (!view.hasMinimum(group)
@@ -180,16 +181,26 @@ final class VictimChecker {
     }
 
     private boolean mayHold(ObjectView holder, ObjectView node) {
-        return !hasAllPods(holder) || awaitsOtherKind(holder) || view.pendingPods(holder).anyMatch(pod -> PlacementConstraints.selects(pod.json(), node));
+        return !hasAllPods(holder)
+                || awaitsOtherKind(holder)
+                || view.pendingPods(holder).anyMatch(pod -> PlacementConstraints.selects(pod.json(), node));
     }
 
     /** Whether the scheduler has chosen another kind for a waiting pod, and so holds capacity for its replacement. */
     private boolean awaitsOtherKind(ObjectView group) {
-        String choice = plannedPatch(group).path("metadata").path("annotations").path(GPU_CHOICE).asText(group.annotation(GPU_CHOICE));
-        return !choice.isEmpty() && view.pendingPods(group).anyMatch(pod -> {
-            String kind = pod.label("merapi.io/gpu-kind");
-            return !kind.isEmpty() && !ManifestFactory.read(choice).path(pod.taskName()).has(kind);
-        });
+        String choice = plannedPatch(group)
+                .path("metadata")
+                .path("annotations")
+                .path(GPU_CHOICE)
+                .asText(group.annotation(GPU_CHOICE));
+        return !choice.isEmpty()
+                && view.pendingPods(group).anyMatch(pod -> {
+                    String kind = pod.label("merapi.io/gpu-kind");
+                    return !kind.isEmpty()
+                            && !ManifestFactory.read(choice)
+                                    .path(pod.taskName())
+                                    .has(kind);
+                });
     }
 
     private boolean hasAllPods(ObjectView group) {
