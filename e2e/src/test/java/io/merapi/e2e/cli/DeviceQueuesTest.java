@@ -49,7 +49,7 @@ class DeviceQueuesTest {
         cluster.kubectl("delete", "vcjob", "gang").orThrow();
         cluster.start(Component.SCHEDULER);
         workloads.awaitBound("elastic", 3);
-        workloads.submit(withDevices("late", 1).queue("vision"));
+        workloads.submit(withDevices("late", 3).queue("vision"));
         workloads.awaitReason("late", "QueueAtCapability");
         awaitCharge(cluster, "vision", "3");
         assertThat(shell.run("kubectl merapi why late")).contains("QueueAtCapability", "deviceclass/gpu.nvidia.com");
