@@ -12,6 +12,7 @@ import io.merapi.simulation.objects.ObjectView;
 import io.merapi.simulation.objects.RecordedObjects;
 import io.merapi.simulation.placement.PlacementConstraints;
 import io.merapi.simulation.placement.PodPlacements;
+import io.merapi.simulation.placement.VgpuRules;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -164,15 +165,18 @@ final class VictimChecker {
 
     /**
      * Capacity is also held for a vcjob's pods that are about to be created, for a pod whose bind will be tried again,
-     * and for the rest of a gang that is partly bound.
+     * for a vGPU pod that waits for its turn, and for the rest of a gang that is partly bound.
      */
     private boolean mayHoldCapacity(ObjectView group) {
         boolean admitted = group.isEnqueued()
                 || !plannedPatch(group).at("/status/phase").asText("Pending").equals("Pending");
         boolean begun = view.stayingPods(group).findAny().isPresent();
         boolean retriesBind = view.pendingPods(group).anyMatch(view::hadBindRefused);
+        boolean awaitsVgpuTurn = view.pendingPods(group).anyMatch(pod -> VgpuRules.asks(pod.json()))
+                && VgpuRules.hasUnservedPod(view.placements());
         return hasHold(group)
                 || retriesBind
+                || awaitsVgpuTurn
                 || awaitsOtherKind(group)
                 || (admitted && !group.annotation(TASK_SHAPES).isEmpty() && !hasAllPods(group))
                 || (begun

@@ -97,6 +97,18 @@ public final class VgpuRules {
                 && cores + Math.max(1, requested(pod, CORES)) <= 100;
     }
 
+    /** Whether a bound pod still waits for its device plugin, so that others may be waiting for their turn. */
+    public static boolean hasUnservedPod(PodPlacements placements) {
+        return placements.placed().stream().anyMatch(placed -> asks(placed.pod()) && isUnserved(placed.pod()));
+    }
+
+    private static boolean isUnserved(JsonNode pod) {
+        return !pod.at("/metadata/annotations")
+                .path("volcano.sh/bind-phase")
+                .asText()
+                .matches("success|failed");
+    }
+
     /** What is wrong with giving the pod the cards of this ledger, if anything is. */
     public static Optional<String> wrongCards(PodPlacements placements, JsonNode pod, ObjectView node, String ledger) {
         String amounts = ",NVIDIA,%d,%d:".formatted(memoryOnEachCard(pod), requested(pod, CORES));
@@ -106,11 +118,7 @@ public final class VgpuRules {
         if (given.size() != requested(pod, NUMBER)) {
             return Optional.of("not the cards that it asked for");
         }
-        if (podsOn(placements, node)
-                .anyMatch(other -> !other.at("/metadata/annotations")
-                        .path("volcano.sh/bind-phase")
-                        .asText()
-                        .matches("success|failed"))) {
+        if (podsOn(placements, node).anyMatch(VgpuRules::isUnserved)) {
             return Optional.of("while another pod waits for the device plugin");
         }
         return given.stream()
