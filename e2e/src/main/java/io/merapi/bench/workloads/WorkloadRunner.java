@@ -69,7 +69,8 @@ public final class WorkloadRunner {
                 case STUCK -> measureStuck();
                 case LATENCY -> measureLatency();
                 case BACKLOG -> measureBacklog();
-                case START, CORE, TRACE -> throw new IllegalArgumentException(workload + " has a runner of its own");
+                case START, CORE, TRACE, PACKING ->
+                    throw new IllegalArgumentException(workload + " has a runner of its own");
             }
         } catch (TimeLimitException e) {
             unfinished = e.getMessage();
