@@ -37,7 +37,7 @@ rules:
     resources: [nodes]
     verbs: [list, watch]
   - apiGroups: [merapi.io]
-    resources: [gpukinds]
+    resources: [gpukinds, queuepolicies]
     verbs: [list, watch]
   - apiGroups: [flow.volcano.sh]
     resources: [jobtemplates]

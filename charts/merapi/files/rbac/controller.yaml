@@ -70,9 +70,9 @@ rules:
   - apiGroups: [scheduling.volcano.sh]
     resources: [queues/status]
     verbs: [patch]
-  # create and patch: the kinds of the chart's values.
+  # create and patch: the GpuKinds and QueuePolicies of the chart's values.
   - apiGroups: [merapi.io]
-    resources: [gpukinds]
+    resources: [gpukinds, queuepolicies]
     verbs: [list, watch, create, patch]
   # patch: the annotations that join a pod to its automatic group, or say why that is refused.
   - apiGroups: [""]

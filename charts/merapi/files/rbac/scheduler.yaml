@@ -38,7 +38,7 @@ rules:
     resources: [hypernodes]
     verbs: [list, watch]
   - apiGroups: [merapi.io]
-    resources: [gpukinds]
+    resources: [gpukinds, queuepolicies]
     verbs: [list, watch]
   - apiGroups: [merapi.io]
     resources: [gpukinds/status]

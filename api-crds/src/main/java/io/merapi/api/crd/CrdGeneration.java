@@ -127,6 +127,24 @@ public final class CrdGeneration implements CRDPostProcessor {
                         count("NodeCount", ".status.nodeCount"),
                         column("Age", "date", ".metadata.creationTimestamp")));
             }
+            case "QueuePolicy" -> {
+                root.getProperties().remove("status");
+                version.setSubresources(null);
+                describe(
+                        root,
+                        "Who may use the queue of the same name, and within what limits. It also applies to the"
+                                + " queues below that one.");
+                root.setRequired(List.of("spec"));
+                version.setAdditionalPrinterColumns(List.of(
+                        text("NAMESPACES", ".spec.namespaceSelector"),
+                        text("CLASSES", ".spec.priorityClasses"),
+                        count("JOBS-PER-USER", ".spec.perUser.maxRunningJobs"),
+                        wide(text("CAPABILITY-PER-USER", ".spec.perUser.capability")),
+                        wide(text("DEFAULT-TIME", ".spec.runTime.default")),
+                        text("MAX-TIME", ".spec.runTime.max"),
+                        wide(text("PROTECTED", ".spec.runTime.protected")),
+                        age()));
+            }
             case "GpuKind" -> {
                 describe(
                         root,

@@ -9,6 +9,7 @@ import io.merapi.api.bus.Command;
 import io.merapi.api.flow.JobFlow;
 import io.merapi.api.flow.JobTemplate;
 import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.api.topology.HyperNode;
@@ -31,8 +32,9 @@ public final class Crds {
             JobTemplate.class,
             HyperNode.class);
 
-    public static final List<Class<? extends HasMetadata>> KINDS =
-            Stream.concat(VOLCANO_KINDS.stream(), Stream.of(GpuKind.class)).toList();
+    public static final List<Class<? extends HasMetadata>> KINDS = Stream.concat(
+                    VOLCANO_KINDS.stream(), Stream.of(GpuKind.class, QueuePolicy.class))
+            .toList();
 
     private Crds() {}
 

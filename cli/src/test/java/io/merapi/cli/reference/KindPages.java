@@ -29,6 +29,7 @@ final class KindPages {
             "active", "ObjectReference",
             "labelMatch", "LabelSelector",
             "labelSelector", "LabelSelector",
+            "namespaceSelector", "LabelSelector",
             "target", "OwnerReference",
             "template", "PodTemplateSpec",
             "tolerations", "Toleration",

@@ -17,7 +17,6 @@ import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.merapi.api.Json;
 import io.merapi.api.batch.Job;
 import io.merapi.api.crd.Crds;
-import io.merapi.api.gpu.GpuKind;
 import io.merapi.sandbox.config.KubeconfigFile;
 import io.merapi.sandbox.kubelet.FakeKubelet;
 import io.merapi.sandbox.kubelet.PodBehavior;
@@ -86,7 +85,10 @@ class MigrationTest {
 
         guide.runSection(TO_VOLCANO);
 
-        var theirs = new ArrayList<>(List.of(Crds.yaml(GpuKind.class)));
+        var theirs = new ArrayList<>(Crds.KINDS.stream()
+                .filter(kind -> !Crds.VOLCANO_KINDS.contains(kind))
+                .map(Crds::yaml)
+                .toList());
         for (Path crd : MigrationGuideRunner.volcanoCrds()) {
             theirs.add(Files.readString(crd));
         }

@@ -26,6 +26,7 @@ import io.merapi.api.bus.Command;
 import io.merapi.api.flow.JobFlow;
 import io.merapi.api.flow.JobTemplate;
 import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.api.topology.HyperNode;
@@ -46,6 +47,7 @@ final class ClusterCleaner {
             CronJob.class, JobFlow.class, JobTemplate.class, Command.class, Job.class, Pod.class, PodGroup.class);
     /** Cluster-scoped kinds of which a new sandbox has no objects. */
     private static final List<Class<? extends HasMetadata>> INITIALLY_ABSENT_KINDS = List.of(
+            QueuePolicy.class,
             GpuKind.class,
             HyperNode.class,
             StorageClass.class,

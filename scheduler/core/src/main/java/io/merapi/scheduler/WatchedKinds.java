@@ -10,6 +10,7 @@ import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.merapi.api.WireValues;
 import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.api.topology.HyperNode;
@@ -20,6 +21,7 @@ import io.merapi.scheduler.facts.HyperNodeFacts;
 import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.QueueFacts;
+import io.merapi.scheduler.facts.QueuePolicyFacts;
 import io.merapi.scheduler.facts.ResourceQuotaFacts;
 import io.merapi.scheduler.facts.WatchedKind;
 import io.merapi.scheduler.prebind.dra.DeviceLedger;
@@ -73,6 +75,8 @@ public final class WatchedKinds {
 
     private static List<WatchedKind<?, Change>> optional() {
         var kinds = new ArrayList<WatchedKind<?, Change>>();
+        kinds.add(new WatchedKind<QueuePolicy, Change>(
+                QueuePolicy.class, QueuePolicyFacts::of, policy -> new Change.QueuePolicyDeleted(policy.name())));
         kinds.add(new WatchedKind<HyperNode, Change>(
                 HyperNode.class, HyperNodeFacts::of, hyperNode -> new Change.HyperNodeDeleted(hyperNode.name())));
         kinds.add(new WatchedKind<GpuKind, Change>(

@@ -11,6 +11,7 @@ import io.merapi.api.batch.Job;
 import io.merapi.api.flow.JobFlow;
 import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.gpu.GpuRequestAnnotation;
+import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.api.topology.HyperNode;
@@ -28,6 +29,7 @@ public final class NativeTypes extends NativeReflectionFeature {
                 Job.class,
                 PodGroup.class,
                 Queue.class,
+                QueuePolicy.class,
                 CronJob.class,
                 JobFlow.class,
                 HyperNode.class,

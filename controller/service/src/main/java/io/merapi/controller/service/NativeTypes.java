@@ -21,6 +21,7 @@ import io.merapi.api.flow.JobFlow;
 import io.merapi.api.flow.JobTemplate;
 import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.gpu.GpuRequestAnnotation;
+import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.api.scheduling.TaskShapes;
@@ -40,6 +41,7 @@ public final class NativeTypes extends NativeReflectionFeature {
                 Job.class,
                 PodGroup.class,
                 Queue.class,
+                QueuePolicy.class,
                 Command.class,
                 CronJob.class,
                 JobFlow.class,

@@ -11,6 +11,7 @@ import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.QueueFacts;
+import io.merapi.scheduler.facts.QueuePolicyFacts;
 import io.merapi.scheduler.facts.ResourceQuotaFacts;
 import io.merapi.scheduler.facts.pod.PendingVgpuAllocation;
 import java.time.Instant;
@@ -35,6 +36,7 @@ public final class CacheUpdater {
     private final Set<String> editedQueues = new HashSet<>();
     private final Set<String> changedNodes = new HashSet<>();
     private boolean queueSetChanged;
+    private boolean policiesChanged;
     private final Set<String> editedPriorities = new HashSet<>();
     private boolean reconfigured;
 
@@ -71,6 +73,10 @@ public final class CacheUpdater {
             pods.all().forEach(pod -> cache.rejections().resume(pod, now));
             cache.claims().devices.users().resume();
             cache.rejections().expire(now);
+        }
+        if (policiesChanged || !editedQueues.isEmpty()) {
+            editedQueues.addAll(queues.resolvePolicies());
+            policiesChanged = false;
         }
         if (!editedQueues.isEmpty()) {
             queues.rebuildTree();
@@ -140,6 +146,9 @@ public final class CacheUpdater {
                 queues.remove(name);
                 editedQueues.add(name);
             }
+            case QueuePolicyFacts policy ->
+                policiesChanged |= queues.updatePolicy(policy.ref().name(), policy.rules());
+            case Change.QueuePolicyDeleted(String name) -> policiesChanged |= queues.updatePolicy(name, null);
             case DisruptionBudgetFacts budget ->
                 cache.events()
                         .recordIf(

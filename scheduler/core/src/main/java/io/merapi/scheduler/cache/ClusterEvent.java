@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 public enum ClusterEvent {
     /** A node was added or deleted, or its allocatable, labels, taints or kind of GPU changed. */
     NODE_CHANGED,
-    /** A queue was added or deleted, or its spec changed. */
+    /** A queue was added or deleted, or its spec or its effective QueuePolicy changed. */
     QUEUE_CHANGED,
     HYPERNODE_CHANGED,
     /**

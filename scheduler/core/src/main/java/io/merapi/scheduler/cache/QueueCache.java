@@ -1,13 +1,17 @@
 package io.merapi.scheduler.cache;
 
+import io.merapi.api.queuepolicy.EffectivePolicy;
+import io.merapi.api.queuepolicy.PolicyRules;
 import io.merapi.api.queuetree.QueueTree;
 import io.merapi.scheduler.facts.QueueFacts;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class QueueCache {
     private final ResourceIndex resources;
     private final Map<String, QueueInfo> byName = new TreeMap<>();
+    private final Map<String, PolicyRules> policies = new TreeMap<>();
     final Set<QueueInfo> dirty = new LinkedHashSet<>();
     QueueUsage total = QueueUsage.ZERO;
     final ClusterEventCounters events;
@@ -37,6 +42,11 @@ public final class QueueCache {
 
     public Collection<QueueInfo> all() {
         return byName.values();
+    }
+
+    /** Every QueuePolicy, in order of name. Its queue need not exist. */
+    public Collection<PolicyRules> policies() {
+        return policies.values();
     }
 
     /** The queues that have a guarantee. */
@@ -86,6 +96,31 @@ public final class QueueCache {
         if (queue != null) {
             queue.parent = null;
         }
+    }
+
+    /** Sets a policy, or with null removes it. If that returns true, {@link #resolvePolicies} must follow. */
+    boolean updatePolicy(String name, @Nullable PolicyRules rules) {
+        return !Objects.equals(rules, rules == null ? policies.remove(name) : policies.put(name, rules));
+    }
+
+    /** Gives each queue its effective policy, and returns the names of those for which that changed. */
+    List<String> resolvePolicies() {
+        var changed = new ArrayList<String>();
+        for (QueueInfo queue : all()) {
+            EffectivePolicy policy = policies.isEmpty()
+                    ? EffectivePolicy.NONE
+                    : EffectivePolicy.of(queue.name(), this::specParentOf, policies::get);
+            if (!policy.equals(queue.policy)) {
+                queue.policy = policy;
+                changed.add(queue.name());
+            }
+        }
+        return changed;
+    }
+
+    private @Nullable String specParentOf(String name) {
+        QueueInfo queue = byName.get(name);
+        return queue == null ? null : queue.spec().parent();
     }
 
     void rebuildTree() {

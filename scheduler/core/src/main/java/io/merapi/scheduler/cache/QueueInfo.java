@@ -1,5 +1,6 @@
 package io.merapi.scheduler.cache;
 
+import io.merapi.api.queuepolicy.EffectivePolicy;
 import io.merapi.scheduler.facts.QueueFacts;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.util.ArrayList;
@@ -24,6 +25,7 @@ public final class QueueInfo {
     private final StatusWriteCache<Map<String, Long>> statusWrites = new StatusWriteCache<>();
     final List<QueueInfo> children = new ArrayList<>();
     QueueFacts facts;
+    EffectivePolicy policy = EffectivePolicy.NONE;
 
     @Nullable
     QueueInfo parent;
@@ -55,6 +57,11 @@ public final class QueueInfo {
 
     public QueueFacts.Spec spec() {
         return facts.spec();
+    }
+
+    /** What the QueuePolicies of this queue, of its ancestors and of root add up to. */
+    public EffectivePolicy policy() {
+        return policy;
     }
 
     /** Null at the top of the tree. The queue named root is no one's parent here: it stands for the whole cluster. */

@@ -18,6 +18,7 @@ public sealed interface Change
                 PodFacts,
                 PodGroupFacts,
                 QueueFacts,
+                QueuePolicyFacts,
                 DisruptionBudgetFacts,
                 ResourceQuotaFacts,
                 HyperNodeFacts,
@@ -31,6 +32,7 @@ public sealed interface Change
                 Change.PodDroppedWithVgpusPending,
                 Change.PodGroupDeleted,
                 Change.QueueDeleted,
+                Change.QueuePolicyDeleted,
                 Change.DisruptionBudgetDeleted,
                 Change.ResourceQuotaDeleted,
                 Change.HyperNodeDeleted,
@@ -72,6 +74,8 @@ public sealed interface Change
     record PodGroupDeleted(ObjectRef group) implements Change {}
 
     record QueueDeleted(String name) implements Change {}
+
+    record QueuePolicyDeleted(String name) implements Change {}
 
     record DisruptionBudgetDeleted(ObjectRef budget) implements Change {}
 

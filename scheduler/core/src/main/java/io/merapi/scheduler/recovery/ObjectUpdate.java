@@ -8,6 +8,7 @@ import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.QueueFacts;
+import io.merapi.scheduler.facts.QueuePolicyFacts;
 import io.merapi.scheduler.facts.ResourceQuotaFacts;
 import io.merapi.scheduler.facts.dra.DraFacts;
 import io.merapi.scheduler.facts.volumes.StorageFacts;
@@ -34,6 +35,8 @@ record ObjectUpdate(ObjectIdentity key, @Nullable Change facts) {
             case Change.NodeDeleted node -> deleted(NodeFacts.class, node.name());
             case QueueFacts queue -> updated(queue.ref().name(), queue);
             case Change.QueueDeleted queue -> deleted(QueueFacts.class, queue.name());
+            case QueuePolicyFacts policy -> updated(policy.ref().name(), policy);
+            case Change.QueuePolicyDeleted policy -> deleted(QueuePolicyFacts.class, policy.name());
             case DisruptionBudgetFacts budget -> updated(budget.ref().key(), budget);
             case Change.DisruptionBudgetDeleted budget ->
                 deleted(DisruptionBudgetFacts.class, budget.budget().key());

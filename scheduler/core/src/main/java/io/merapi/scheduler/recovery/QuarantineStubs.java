@@ -1,10 +1,12 @@
 package io.merapi.scheduler.recovery;
 
 import io.merapi.api.labels.Selector;
+import io.merapi.api.queuepolicy.PolicyRules;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.DisruptionBudgetFacts;
 import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.QueueFacts;
+import io.merapi.scheduler.facts.QueuePolicyFacts;
 import io.merapi.scheduler.facts.pod.PackedLabels;
 import io.merapi.scheduler.facts.pod.PodConstraints;
 import io.merapi.scheduler.facts.pod.PodPreemptionFacts;
@@ -67,13 +69,18 @@ final class QuarantineStubs {
 
     /**
      * The stub of a disruption budget protects its whole namespace. That of a queue keeps its capability, but starts no
-     * job. Other kinds have no stub.
+     * job. Nor does that of a QueuePolicy. Other kinds have no stub.
      */
     static @Nullable Change of(Change facts) {
         return switch (facts) {
             case DisruptionBudgetFacts budget ->
                 new DisruptionBudgetFacts(budget.ref(), Selector.EVERYTHING, 0, 0, Set.of());
             case QueueFacts queue -> new QueueFacts(queue.ref(), queue.created(), of(queue.spec()), queue.allocated());
+            case QueuePolicyFacts policy ->
+                new QueuePolicyFacts(
+                        policy.ref(),
+                        PolicyRules.unreadable(
+                                policy.ref().name(), "the scheduler failed on it, and has set it aside"));
             default -> null;
         };
     }

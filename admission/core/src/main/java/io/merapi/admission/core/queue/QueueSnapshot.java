@@ -3,20 +3,30 @@ package io.merapi.admission.core.queue;
 import io.merapi.admission.core.review.MessageText;
 import io.merapi.api.Names;
 import io.merapi.api.placement.Architectures;
+import io.merapi.api.queuepolicy.EffectivePolicy;
+import io.merapi.api.queuepolicy.PolicyRules;
 import io.merapi.api.queuetree.QueueTree;
 import java.math.BigDecimal;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** An immutable snapshot of all queues, with the settings that a job gets from its queue. */
+/** An immutable snapshot of all queues and their QueuePolicies, with the settings that a job gets from its queue. */
 public final class QueueSnapshot {
     private final QueueTree<QueueValidationFacts> tree;
 
+    private final Map<String, PolicyRules> policies = new TreeMap<>();
+
     public QueueSnapshot(Collection<QueueValidationFacts> queues) {
+        this(queues, List.of());
+    }
+
+    public QueueSnapshot(Collection<QueueValidationFacts> queues, Collection<PolicyRules> policies) {
+        policies.forEach(policy -> this.policies.put(policy.name(), policy));
         this.tree = new QueueTree<>(queues, QueueValidationFacts::name, QueueValidationFacts::parent);
     }
 
@@ -27,7 +37,24 @@ public final class QueueSnapshot {
     /** The snapshot as it would be with this queue added or replaced. */
     QueueSnapshot with(QueueValidationFacts queue) {
         return new QueueSnapshot(
-                Stream.concat(tree.all().stream(), Stream.of(queue)).toList());
+                Stream.concat(tree.all().stream(), Stream.of(queue)).toList(), policies());
+    }
+
+    /** Every QueuePolicy, in order of name. Its queue need not exist. */
+    public Collection<PolicyRules> policies() {
+        return policies.values();
+    }
+
+    /** What the QueuePolicies of the queue, of its ancestors and of root add up to. */
+    public EffectivePolicy policy(String name) {
+        return policies.isEmpty()
+                ? EffectivePolicy.NONE
+                : EffectivePolicy.of(
+                        name,
+                        queue -> tree.find(queue)
+                                .map(QueueValidationFacts::parent)
+                                .orElse(null),
+                        policies::get);
     }
 
     /** The queue's architecture annotations. One that is unset is inherited from the nearest ancestor that sets it. */

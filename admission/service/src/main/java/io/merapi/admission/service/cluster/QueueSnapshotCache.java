@@ -1,11 +1,14 @@
 package io.merapi.admission.service.cluster;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.admission.core.queue.QueueSnapshot;
 import io.merapi.admission.core.queue.QueueValidationFacts;
 import io.merapi.admission.core.review.MessageText;
 import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.api.Json;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.queuepolicy.PolicyRules;
+import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.client.transport.ApiPath;
 import io.merapi.client.transport.ApiServerClient;
@@ -13,18 +16,24 @@ import io.merapi.client.transport.Reply;
 import io.merapi.client.transport.Request;
 import io.merapi.client.watch.Watch;
 import io.merapi.client.watch.WatchListener;
+import io.merapi.client.watch.WatchSpec;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.annotation.PreDestroy;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Watches the queues, and lists them from the API server when a decision must not depend on a watch that may lag. */
+/**
+ * Watches the queues and their QueuePolicies, and lists them from the API server when a decision must not depend on a
+ * watch that may lag.
+ */
 @Singleton
 public final class QueueSnapshotCache {
     private record ListResult(long startedAtNanos, QueueSnapshot queues) {}
@@ -32,18 +41,23 @@ public final class QueueSnapshotCache {
     private final ApiServerClient server;
     private final Counter liveReads;
     private final WatchedQueues watched = new WatchedQueues();
-    private final Watch<Queue> watch;
+    private final List<Watch<?>> watches;
     private final Semaphore listLock = new Semaphore(1, true);
     private volatile @Nullable ListResult latest;
 
     QueueSnapshotCache(ApiServerClient server, MeterRegistry metrics) {
         this.server = server;
         this.liveReads = metrics.counter("merapi.admission.live.reads", "resource", "queues");
-        this.watch = Watch.start(server, Queue.class, watched);
+        this.watches = List.of(
+                Watch.start(server, Queue.class, watched),
+                Watch.start(
+                        server,
+                        WatchSpec.optional(
+                                QueuePolicy.class, WatchListener.of(watched::policyChanged, watched::policyDeleted))));
     }
 
     public boolean synced() {
-        return watch.synced();
+        return watches.stream().allMatch(Watch::synced);
     }
 
     /** The watched queues, which may be stale. They are good enough for warnings. */
@@ -85,32 +99,42 @@ public final class QueueSnapshotCache {
 
     private QueueSnapshot list(ReviewDeadline deadline) throws IOException {
         liveReads.increment();
+        var policies = server.send(Request.get(ApiPath.of(QueuePolicy.class, null)), deadline.remaining());
         Reply reply = server.send(Request.get(ApiPath.of(Queue.class, null)), deadline.remaining())
                 .join();
+        return new QueueSnapshot(items(reply).map(QueueValidationFacts::of).toList(), policiesIn(policies.join()));
+    }
+
+    /** A cluster that lacks the CRD has no policies. */
+    private static List<PolicyRules> policiesIn(Reply reply) throws IOException {
+        return reply.notFound()
+                ? List.of()
+                : items(reply)
+                        .map(policy -> PolicyRules.of(Json.MAPPER.convertValue(policy, QueuePolicy.class)))
+                        .toList();
+    }
+
+    private static Stream<JsonNode> items(Reply reply) throws IOException {
         if (!reply.ok()) {
             throw new IOException(reply.message());
         }
-        return new QueueSnapshot(Json.MAPPER
-                .readTree(reply.body())
-                .path("items")
-                .valueStream()
-                .map(QueueValidationFacts::of)
-                .toList());
+        return Json.MAPPER.readTree(reply.body()).path("items").valueStream();
     }
 
     @PreDestroy
     void close() {
-        watch.close();
+        watches.forEach(Watch::close);
     }
 
     /** Most watch events change only a queue's usage and not its facts, so the snapshot is kept. */
     private static final class WatchedQueues implements WatchListener<Queue> {
         private final Map<String, QueueValidationFacts> facts = new HashMap<>();
+        private final Map<String, PolicyRules> policies = new HashMap<>();
         private @Nullable QueueSnapshot snapshot;
 
         synchronized QueueSnapshot snapshot() {
             if (snapshot == null) {
-                snapshot = new QueueSnapshot(facts.values());
+                snapshot = new QueueSnapshot(facts.values(), policies.values());
             }
             return snapshot;
         }
@@ -126,6 +150,16 @@ public final class QueueSnapshotCache {
         @Override
         public synchronized void deleted(ObjectRef ref, @Nullable Queue last) {
             facts.remove(ref.name());
+            snapshot = null;
+        }
+
+        synchronized void policyChanged(QueuePolicy policy) {
+            policies.put(policy.getMetadata().getName(), PolicyRules.of(policy));
+            snapshot = null;
+        }
+
+        synchronized void policyDeleted(ObjectRef ref) {
+            policies.remove(ref.name());
             snapshot = null;
         }
     }
