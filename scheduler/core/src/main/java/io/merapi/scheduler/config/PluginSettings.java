@@ -20,6 +20,11 @@ public interface PluginSettings {
         VolumeSettings volumes();
     }
 
+    /** Settings under which past use orders queues and users. */
+    interface PastUse extends PluginSettings {
+        PastUseSettings pastUse();
+    }
+
     /** Settings of the vGPU contract. */
     interface DeviceSharing extends PluginSettings {
         VgpuSettings vgpu();

@@ -122,6 +122,11 @@ public record SchedulerConfig(
         return plugin(PluginSettings.DeservedFromSpec.class).isPresent();
     }
 
+    /** Empty unless the fairshare plugin is listed with these switches on. */
+    public Optional<PastUseSettings> pastUse(PluginSwitch... on) {
+        return plugin(PluginSettings.PastUse.class, on).map(PluginSettings.PastUse::pastUse);
+    }
+
     public DeviceCounting deviceCounting() {
         return plugin(PluginSettings.DeservedFromSpec.class)
                 .map(PluginSettings.DeservedFromSpec::deviceCounting)

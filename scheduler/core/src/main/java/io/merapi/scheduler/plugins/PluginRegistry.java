@@ -11,6 +11,7 @@ import io.merapi.scheduler.plugins.claims.VolumeAndDevicePlugin;
 import io.merapi.scheduler.plugins.conformance.ConformancePlugin;
 import io.merapi.scheduler.plugins.deviceshare.DeviceSharePlugin;
 import io.merapi.scheduler.plugins.drf.DrfPlugin;
+import io.merapi.scheduler.plugins.fairshare.FairShareSettings;
 import io.merapi.scheduler.plugins.fragmentation.FragmentationPlugin;
 import io.merapi.scheduler.plugins.gang.GangPlugin;
 import io.merapi.scheduler.plugins.idlegpu.IdleGpuPlugin;
@@ -42,6 +43,7 @@ public final class PluginRegistry {
             ConformancePlugin.DEFINITION,
             CooldownProtectionPlugin.DEFINITION,
             DisruptionBudgetPlugin.DEFINITION,
+            FairShareSettings.DEFINITION,
             DrfPlugin.DEFINITION,
             ProportionPlugin.DEFINITION,
             CapacityPlugin.DEFINITION,
