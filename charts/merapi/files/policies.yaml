@@ -16,10 +16,10 @@ spec:
       expression: oldObject.spec.?nodeName.orValue('') != ''
   validations:
     - expression: >-
-        ['merapi.io/bound-queue', 'merapi.io/bound-group'].all(key,
+        ['merapi.io/bound-queue', 'merapi.io/bound-group', 'merapi.io/bound-user'].all(key,
         object.metadata.?annotations[?key].orValue('') == oldObject.metadata.?annotations[?key].orValue(''))
       message: >-
-        the annotations merapi.io/bound-queue and merapi.io/bound-group say which queue the pod is charged to,
+        the annotations merapi.io/bound-queue, merapi.io/bound-group and merapi.io/bound-user say which queue and user the pod is charged to,
         and cannot be changed once it has a node
     # The vGPU device plugin only empties the parts of devices-to-allocate, and ends the phase allocating.
     - expression: >-

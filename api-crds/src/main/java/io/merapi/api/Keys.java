@@ -44,6 +44,13 @@ public final class Keys {
     public static final String BOUND_QUEUE = "merapi.io/bound-queue";
     /** Pod annotation that the scheduler writes with the bind: the PodGroup that the pod stays in. */
     public static final String BOUND_GROUP = "merapi.io/bound-group";
+    /** Pod annotation that the scheduler writes with the bind: the user that the pod counts under. */
+    public static final String BOUND_USER = "merapi.io/bound-user";
+
+    /** Annotation that admission writes on a Job, CronJob, JobFlow or PodGroup: who created it. See {@link Users}. */
+    public static final String USER = "merapi.io/user";
+    /** Annotation that admission writes on a CronJob or JobFlow: who last changed what it runs, if not its creator. */
+    public static final String EDITED_BY = "merapi.io/edited-by";
 
     public static final String PREEMPTABLE = "volcano.sh/preemptable";
     public static final String COOLDOWN_TIME = "volcano.sh/cooldown-time";

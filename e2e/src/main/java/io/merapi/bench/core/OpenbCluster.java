@@ -90,6 +90,7 @@ final class OpenbCluster {
         Map<String, String> annotations = pod.getMetadata().getAnnotations();
         annotations.put(Keys.BOUND_QUEUE, bind.queue());
         annotations.put(Keys.BOUND_GROUP, bind.group());
+        annotations.put(Keys.BOUND_USER, bind.user());
         if (!cards.equals(VgpuLedger.NONE)) {
             annotations.putAll(cards.bindingAnnotations(bind.node(), harness.now()));
             annotations.put(VgpuKeys.TO_ALLOCATE, "");

@@ -300,6 +300,7 @@ public final class GangBinder implements RequeueHooks {
                 node,
                 pod.boundQueue(),
                 gang.name(),
+                pod.user(),
                 pod.facts().created(),
                 vgpuGate.bindingOf(pod, cycle.now())));
         GpuSwitchBackoff.of(gang).podBound();

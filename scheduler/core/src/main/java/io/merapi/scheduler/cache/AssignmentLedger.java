@@ -183,8 +183,9 @@ public final class AssignmentLedger {
             }
             PodInfo pod = assignment.pod;
             if (pod != null && pod.facts.node().isEmpty()) {
-                // The pod's queue is fixed when the bind is sent, and is unset again if the bind fails.
+                // The pod's queue and user are fixed when the bind is sent, and are unset again if the bind fails.
                 pod.boundQueue = held || assignment.queue == null ? "" : assignment.queue.name();
+                pod.boundUser = held || pod.gang == null ? "" : pod.gang.user();
             }
             recharge(assignment);
             devices.setCounted(assignment, true);

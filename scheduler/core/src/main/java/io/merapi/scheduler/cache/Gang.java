@@ -1,5 +1,6 @@
 package io.merapi.scheduler.cache;
 
+import io.merapi.api.Users;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -78,6 +79,11 @@ public final class Gang {
 
     public String key() {
         return namespace + "/" + name;
+    }
+
+    /** The user that it counts under: its PodGroup's submitter, or else {@code namespace/NAME}. */
+    public String user() {
+        return facts == null ? Users.ofNamespace(namespace) : facts.spec().user();
     }
 
     public @Nullable PodGroupFacts facts() {

@@ -101,11 +101,12 @@ public final class PodCache {
     }
 
     /** After the cache has been rebuilt, assumes a bind that was sent before and that the watch has not shown yet. */
-    public void resumeBind(String uid, String node, String queue, Instant now) {
+    public void resumeBind(String uid, String node, String queue, String user, Instant now) {
         withGang(uid, (pod, gang) -> {
             if (pod.assignment == null) {
                 pod.assumedAt = now;
                 pod.boundQueue = queue;
+                pod.boundUser = user;
                 leaving.remove(pod);
                 gang.pods().move(pod, PodStage.ASSUMED);
                 gang.lifecycle().podBoundAt(now);

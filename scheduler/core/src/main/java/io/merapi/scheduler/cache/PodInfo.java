@@ -1,5 +1,6 @@
 package io.merapi.scheduler.cache;
 
+import io.merapi.api.Users;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.Keys;
@@ -47,6 +48,8 @@ public final class PodInfo {
     boolean evicted;
     /** The queue that it was bound in. Empty while it is unbound, and while that is not known. */
     String boundQueue = "";
+    /** The user that it was bound for. Empty while it is unbound, and while that is not known. */
+    String boundUser = "";
     /** Its grace period has passed on an unreachable node. */
     boolean lost;
 
@@ -124,6 +127,14 @@ public final class PodInfo {
 
     public String boundQueue() {
         return boundQueue;
+    }
+
+    /** The user that it counts under. That is its gang's until its bind is sent, and does not change afterwards. */
+    public String user() {
+        if (!boundUser.isEmpty()) {
+            return boundUser;
+        }
+        return gang != null ? gang.user() : Users.ofNamespace(ref().namespace());
     }
 
     /**

@@ -16,11 +16,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Says which queue a pod on a node is charged to. That is the queue that it was bound in, until the pod has ended, is
- * gone or is lost with its node. Its PodGroup may be deleted or edited meanwhile, and its group-name changed, without
- * moving the charge.
+ * Says which queue and user a pod on a node is charged to. They are those that it was bound with, until the pod has
+ * ended, is gone or is lost with its node. Its PodGroup may be deleted or edited meanwhile, and its group-name changed,
+ * without moving the charge.
  *
- * <p>A Binding writes the queue and the group on the pod, so a new scheduler finds the same charge. A pod that got its
+ * <p>A Binding writes the queue, the user and the group on the pod, so a new scheduler finds the same charge. A pod that got its
  * node in another way is charged to the queue that its group has when it is first seen. That is written on the pod only
  * once it no longer follows from the group.
  */
@@ -84,17 +84,22 @@ public final class PodQueueCharges {
         if (deletion != null && unreachable && !pod.lost) {
             lostAt.put(pod, deletion);
         }
+        PodGroupFacts group = pod.gang == null ? null : pod.gang.facts;
+        if (!facts.boundUser().isEmpty()) {
+            pod.boundUser = facts.boundUser();
+        } else if (pod.boundUser.isEmpty() && group != null) {
+            pod.boundUser = group.spec().user();
+        }
         if (!facts.boundQueue().isEmpty()) {
             pod.boundQueue = facts.boundQueue();
             return;
         }
-        PodGroupFacts group = pod.gang == null ? null : pod.gang.facts;
         if (pod.boundQueue.isEmpty() && group != null) {
             pod.boundQueue = group.spec().queue();
         }
         if (facts.ours() && pod.gang != null && !pod.boundQueue.isEmpty()) {
             String found = group != null ? group.spec().queue() : queueWithoutGroup(facts);
-            if (!found.equals(pod.boundQueue) || !pod.gang.name().equals(facts.group())) {
+            if (!found.equals(pod.boundQueue) || !pod.gang.user().equals(pod.user()) || !pod.gang.name().equals(facts.group())) {
                 recordAt.put(pod, now);
             }
         }

@@ -1,5 +1,6 @@
 package io.merapi.scheduler.facts;
 
+import io.merapi.api.Users;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.Keys;
@@ -37,6 +38,7 @@ import org.jspecify.annotations.Nullable;
  * @param otherScheduler the pod's schedulerName, or empty if it names this scheduler
  * @param group the name of its PodGroup, or empty. For a bound pod, this is the group that it had when it was bound
  * @param boundQueue the queue that it was charged to when it was bound, or empty if it has no such annotation
+ * @param boundUser the user that it counted under when it was bound, or empty if it has no such annotation
  * @param role the name of its task
  * @param node its nodeName, or empty
  * @param groupRefusal why the controller cannot create a PodGroup for it
@@ -47,6 +49,7 @@ public record PodFacts(
         String otherScheduler,
         String group,
         String boundQueue,
+        String boundUser,
         String role,
         int priority,
         String priorityClass,
@@ -124,6 +127,7 @@ public record PodFacts(
                 ours ? "" : scheduler.intern(),
                 group,
                 boundQueue.intern(),
+                boundQueue.isEmpty() ? "" : Users.boundUser(annotations).intern(),
                 annotations.getOrDefault(Keys.TASK_SPEC, metadata.labels().getOrDefault(Keys.TASK_SPEC, "")),
                 requireNonNullElse(
                         Keys.taskPriority(annotations.get(Keys.TASK_PRIORITY)), requireNonNullElse(spec.priority(), 0)),
@@ -158,6 +162,7 @@ public record PodFacts(
                 otherScheduler,
                 group,
                 boundQueue,
+                boundUser,
                 role,
                 priority,
                 priorityClass,

@@ -1,5 +1,6 @@
 package io.merapi.scheduler.facts;
 
+import io.merapi.api.Users;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.ObjectMeta;
@@ -40,6 +41,7 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
     /**
      * The group's spec, with the annotations that belong to it.
      *
+     * @param user its submitter, or {@code namespace/NAME}
      * @param minResources only the requests of spec.minResources, by resource name
      * @param quotaUsage all of spec.minResources, by the keys of a ResourceQuota
      * @param tasks the pods that the job controller will create, if the group belongs to a vcjob
@@ -48,6 +50,7 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
      */
     public record Spec(
             String queue,
+            String user,
             String priorityClass,
             int minMember,
             Map<String, Integer> minTaskMember,
@@ -99,6 +102,7 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
                 .orElseGet(() -> new TaskShapes(List.of(), List.of()));
         var parsed = new Spec(
                 spec.queueOrDefault(),
+                Users.of(metadata).intern(),
                 WireValues.textOr(spec.priorityClassName(), ""),
                 spec.minMember(),
                 spec.minTaskMember(),

@@ -20,8 +20,8 @@ import org.jspecify.annotations.Nullable;
  */
 public sealed interface Effect {
     /**
-     * Binds a pod. The pod stays charged to {@code queue} and stays in {@code group} whatever changes later, so both
-     * are written on it as annotations.
+     * Binds a pod. The pod stays charged to {@code queue} and {@code user}, and stays in {@code group}, whatever
+     * changes later, so all three are written on it as annotations.
      */
     record Bind(
             ObjectRef pod,
@@ -29,6 +29,7 @@ public sealed interface Effect {
             String node,
             String queue,
             String group,
+            String user,
             Instant podCreated,
             @Nullable VgpuBinding vgpus)
             implements Effect {}
@@ -52,7 +53,7 @@ public sealed interface Effect {
             @Nullable String failure) implements Effect {}
 
     /** Writes the annotations of {@link Bind} on a pod that got its node in another way. */
-    record AnnotateBoundPod(ObjectRef pod, String gang, String queue, String group) implements Effect {}
+    record AnnotateBoundPod(ObjectRef pod, String gang, String queue, String group, String user) implements Effect {}
 
     /**
      * Gives each of the pods the DisruptionTarget condition, and only then deletes them. After a crash in between, the

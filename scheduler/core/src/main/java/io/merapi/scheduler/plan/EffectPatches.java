@@ -93,15 +93,16 @@ public final class EffectPatches {
     }
 
     /**
-     * The annotations that record a bound pod's queue and group. They can be sent in the Binding, whose annotations the
+     * The annotations that record a bound pod's queue, group and user. They can be sent in the Binding, whose annotations the
      * API server copies to the pod.
      */
-    public static ObjectNode boundAnnotations(ObjectRef pod, String queue, String group) {
+    public static ObjectNode boundAnnotations(ObjectRef pod, String queue, String group, String user) {
         ObjectNode patch = patchOf(pod);
         patch.withObjectProperty("metadata")
                 .putObject("annotations")
                 .put(Keys.BOUND_QUEUE, queue)
-                .put(Keys.BOUND_GROUP, group);
+                .put(Keys.BOUND_GROUP, group)
+                .put(Keys.BOUND_USER, user);
         return patch;
     }
 

@@ -84,7 +84,7 @@ final class InFlightWrites {
 
     /** Makes the cache assume the binds and evictions in flight. */
     void assumeIn(ClusterCache cache, Instant now) {
-        binds.forEach((uid, bind) -> cache.pods().resumeBind(uid, bind.node(), bind.queue(), now));
+        binds.forEach((uid, bind) -> cache.pods().resumeBind(uid, bind.node(), bind.queue(), bind.user(), now));
         evictions.forEach(cache.pods()::resumeEviction);
     }
 }

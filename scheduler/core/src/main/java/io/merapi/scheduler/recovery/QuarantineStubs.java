@@ -31,9 +31,10 @@ final class QuarantineStubs {
      * PodFacts} does not compile until it has a value here.
      *
      * @param groupQueue the queue of its PodGroup, or empty
+     * @param groupUser the user of its PodGroup, or empty
      * @param minimalStub whether to leave out its labels, ports, volumes and anti-affinity too
      */
-    static @Nullable PodFacts ofPod(PodFacts pod, Effect.@Nullable Bind bind, String groupQueue, boolean minimalStub) {
+    static @Nullable PodFacts ofPod(PodFacts pod, Effect.@Nullable Bind bind, String groupQueue, String groupUser, boolean minimalStub) {
         String node = bind == null ? pod.node() : bind.node();
         if (node.isEmpty() || pod.isFinished()) {
             return null;
@@ -43,6 +44,7 @@ final class QuarantineStubs {
                 pod.otherScheduler(),
                 "",
                 bind != null ? bind.queue() : pod.boundQueue().isEmpty() ? groupQueue : pod.boundQueue(),
+                bind != null ? bind.user() : pod.boundUser().isEmpty() ? groupUser : pod.boundUser(),
                 pod.role(),
                 pod.priority(),
                 pod.priorityClass(),

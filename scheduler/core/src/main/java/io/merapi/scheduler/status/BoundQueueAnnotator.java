@@ -9,7 +9,7 @@ import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.plan.Effect;
 
 /**
- * Annotates a bound pod with its queue and group, if no Binding has recorded them and a new scheduler would otherwise
+ * Annotates a bound pod with its queue, group and user, if no Binding has recorded them and a new scheduler would otherwise
  * find others.
  */
 final class BoundQueueAnnotator {
@@ -18,7 +18,7 @@ final class BoundQueueAnnotator {
     static void annotate(PodQueueCharges charges, CurrentCycle cycle) {
         for (PodInfo pod : charges.takeUnrecorded(cycle.now())) {
             Gang gang = requireNonNull(pod.gang());
-            cycle.add(new Effect.AnnotateBoundPod(pod.ref(), gang.key(), pod.boundQueue(), gang.name()));
+            cycle.add(new Effect.AnnotateBoundPod(pod.ref(), gang.key(), pod.boundQueue(), gang.name(), pod.user()));
         }
         charges.nextDue().ifPresent(cycle::wakeBy);
     }

@@ -22,7 +22,7 @@ final class EffectRequests {
     }
 
     static Request bind(Effect.Bind bind) {
-        ObjectNode binding = EffectPatches.boundAnnotations(bind.pod(), bind.queue(), bind.group())
+        ObjectNode binding = EffectPatches.boundAnnotations(bind.pod(), bind.queue(), bind.group(), bind.user())
                 .put("apiVersion", "v1")
                 .put("kind", "Binding");
         binding.withObjectProperty("metadata").put("name", bind.pod().name());
@@ -43,7 +43,7 @@ final class EffectRequests {
     static Request annotateBoundPod(Effect.AnnotateBoundPod effect) {
         return Request.strategicPatch(
                 podPath(effect.pod()) + "/status",
-                EffectPatches.boundAnnotations(effect.pod(), effect.queue(), effect.group()));
+                EffectPatches.boundAnnotations(effect.pod(), effect.queue(), effect.group(), effect.user()));
     }
 
     static Request withdrawVgpus(Effect.WithdrawVgpus effect) {

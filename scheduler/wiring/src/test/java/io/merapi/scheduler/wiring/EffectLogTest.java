@@ -139,7 +139,7 @@ class EffectLogTest {
     }
 
     private static Effect bind(int index, String node) {
-        return new Effect.Bind(pod(index), TRAIN.key(), node, "research", TRAIN.name(), Instant.EPOCH, null);
+        return new Effect.Bind(pod(index), TRAIN.key(), node, "research", TRAIN.name(), "user-a", Instant.EPOCH, null);
     }
 
     private static Effect status(PodGroupPhase phase) {

@@ -1,0 +1,68 @@
+package io.merapi.api;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+
+/**
+ * Says which user a piece of work counts under. A user's name is any text that the cluster's authenticator gives, so it
+ * may hold commas, quotes and control characters.
+ *
+ * <p>The annotation {@link Keys#USER} is trusted only on the kinds on which admission writes it: Volcano's Job, CronJob,
+ * JobFlow and PodGroup. Never pass the metadata of another kind to this class.
+ */
+public final class Users {
+    /** No name that this class returns is longer, so records that are kept by user have a bounded size. */
+    public static final int MAX_LENGTH = 253;
+
+    private static final String NAMESPACE_PREFIX = "namespace/";
+    /** Neither a webhook nor an admission policy of Merapi's stands in the way of this namespace. */
+    private static final String UNGUARDED_NAMESPACE = "kube-system";
+
+    private Users() {}
+
+    /** The user of a Job, CronJob, JobFlow or PodGroup: its submitter, or else {@code namespace/NAME}. */
+    public static String of(ObjectMeta object) {
+        return submitter(object).orElseGet(() -> ofNamespace(WireValues.textOr(object.getNamespace(), "")));
+    }
+
+    /** The user of the work in a namespace that has no known submitter. */
+    public static String ofNamespace(String namespace) {
+        return NAMESPACE_PREFIX + namespace;
+    }
+
+    /** The submitter that admission has recorded, if any. */
+    public static Optional<String> submitter(ObjectMeta object) {
+        return recorded(object, Keys.USER);
+    }
+
+    /** Whom the jobs of a CronJob or JobFlow count under: whoever last changed what it runs, or else its submitter. */
+    public static Optional<String> passedOnBy(ObjectMeta owner) {
+        return recorded(owner, Keys.EDITED_BY).or(() -> submitter(owner));
+    }
+
+    /** The user that the scheduler wrote on a pod when it bound it, or empty. It means nothing on an unbound pod. */
+    public static String boundUser(Map<String, String> podAnnotations) {
+        return shortened(podAnnotations.getOrDefault(Keys.BOUND_USER, ""));
+    }
+
+    private static Optional<String> recorded(ObjectMeta object, String key) {
+        String name = WireValues.mapOrEmpty(object.getAnnotations()).get(key);
+        return name == null || name.isEmpty() || UNGUARDED_NAMESPACE.equals(object.getNamespace())
+                ? Optional.empty()
+                : Optional.of(shortened(name));
+    }
+
+    /** A name that is too long keeps its start, and ends in a digest so that it stays distinct. */
+    public static String shortened(String name) {
+        if (name.length() <= MAX_LENGTH) {
+            return name;
+        }
+        String digest = "~" + UUID.nameUUIDFromBytes(name.getBytes(UTF_8));
+        int end = MAX_LENGTH - digest.length();
+        return name.substring(0, Character.isLowSurrogate(name.charAt(end)) ? end - 1 : end) + digest;
+    }
+}
