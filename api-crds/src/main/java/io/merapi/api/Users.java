@@ -19,8 +19,6 @@ public final class Users {
     public static final int MAX_LENGTH = 253;
 
     private static final String NAMESPACE_PREFIX = "namespace/";
-    /** Neither a webhook nor an admission policy of Merapi's stands in the way of this namespace. */
-    private static final String UNGUARDED_NAMESPACE = "kube-system";
 
     private Users() {}
 
@@ -51,9 +49,7 @@ public final class Users {
 
     private static Optional<String> recorded(ObjectMeta object, String key) {
         String name = WireValues.mapOrEmpty(object.getAnnotations()).get(key);
-        return name == null || name.isEmpty() || UNGUARDED_NAMESPACE.equals(object.getNamespace())
-                ? Optional.empty()
-                : Optional.of(shortened(name));
+        return name == null || name.isEmpty() ? Optional.empty() : Optional.of(shortened(name));
     }
 
     /** A name that is too long keeps its start, and ends in a digest so that it stays distinct. */

@@ -46,6 +46,8 @@ public final class Assignment {
     @Nullable
     QueueInfo queue;
 
+    String user = "";
+
     /** Whether it is charged to a queue that its gang is not in any more. */
     boolean chargedToPreviousQueue;
 
@@ -165,6 +167,11 @@ public final class Assignment {
      */
     public @Nullable QueueInfo queue() {
         return queue;
+    }
+
+    /** The user that it is charged to within its queue. Like the queue, it changes only while nothing is charged. */
+    public String user() {
+        return user;
     }
 
     /** Null for a placeholder, a reservation, or an assignment within a trial. */

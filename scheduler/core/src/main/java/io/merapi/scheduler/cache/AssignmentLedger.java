@@ -192,10 +192,11 @@ public final class AssignmentLedger {
         }
     }
 
-    /** Moves the assignment's charge to the queue that it belongs to now, if that is another. */
+    /** Moves the assignment's charge to the queue and user that it belongs to now, if either is another. */
     void recharge(Assignment assignment) {
         QueueInfo queue = queueOf(assignment);
         if (!Objects.equals(queue, assignment.queue)
+                || !userOf(assignment).equals(assignment.user)
                 || assignment.chargedToPreviousQueue != isPreviousQueue(queue, assignment)) {
             leavePreviousQueue(assignment);
             charge(assignment, -1);
@@ -213,12 +214,22 @@ public final class AssignmentLedger {
         return assignment.gang == null ? null : assignment.gang.queue;
     }
 
+    /** Empty for a pod that is in no gang and is not ours, which is charged to no queue either. */
+    private static String userOf(Assignment assignment) {
+        PodInfo pod = assignment.pod;
+        if (pod != null && assignment.state == Assignment.State.BOUND) {
+            return pod.gang == null && !pod.facts.ours() ? "" : pod.user();
+        }
+        return assignment.gang == null ? "" : assignment.gang.user();
+    }
+
     private static boolean isPreviousQueue(@Nullable QueueInfo queue, Assignment assignment) {
         return queue != null && assignment.gang != null && !queue.equals(assignment.gang.queue);
     }
 
     private void assignQueue(Assignment assignment) {
         assignment.queue = queueOf(assignment);
+        assignment.user = userOf(assignment);
         assignment.chargedToPreviousQueue = isPreviousQueue(assignment.queue, assignment);
         if (assignment.chargedToPreviousQueue) {
             requireNonNull(assignment.queue).countMovedGang(requireNonNull(assignment.gang), 1);

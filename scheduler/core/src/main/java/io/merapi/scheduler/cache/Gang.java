@@ -1,9 +1,9 @@
 package io.merapi.scheduler.cache;
 
-import io.merapi.api.Users;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.merapi.api.Users;
 import io.merapi.api.placement.Architectures;
 import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.scheduler.facts.PodGroupFacts;

@@ -1,10 +1,10 @@
 package io.merapi.scheduler.cache;
 
-import io.merapi.api.Users;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.Users;
 import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.pod.UnschedulableCondition;
 import java.time.Duration;

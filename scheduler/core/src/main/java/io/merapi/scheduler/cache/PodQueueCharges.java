@@ -99,7 +99,9 @@ public final class PodQueueCharges {
         }
         if (facts.ours() && pod.gang != null && !pod.boundQueue.isEmpty()) {
             String found = group != null ? group.spec().queue() : queueWithoutGroup(facts);
-            if (!found.equals(pod.boundQueue) || !pod.gang.user().equals(pod.user()) || !pod.gang.name().equals(facts.group())) {
+            if (!found.equals(pod.boundQueue)
+                    || !pod.gang.user().equals(pod.user())
+                    || !pod.gang.name().equals(facts.group())) {
                 recordAt.put(pod, now);
             }
         }

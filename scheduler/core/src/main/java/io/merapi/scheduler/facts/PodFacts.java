@@ -1,10 +1,10 @@
 package io.merapi.scheduler.facts;
 
-import io.merapi.api.Users;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.Users;
 import io.merapi.api.WireValues;
 import io.merapi.api.nodefailure.KubeletRejectionClassifier;
 import io.merapi.api.pod.PartialPod;

@@ -1,12 +1,12 @@
 package io.merapi.scheduler.facts;
 
-import io.merapi.api.Users;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.PodResourceClaim;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.Users;
 import io.merapi.api.WireValues;
 import io.merapi.api.gpu.GpuRequest;
 import io.merapi.api.gpu.GpuVendorRule;

@@ -167,7 +167,8 @@ final class Quarantine {
         if (facts instanceof PodFacts pod) {
             String queue =
                     ofSubject instanceof PodGroupFacts group ? group.spec().queue() : "";
-            String user = ofSubject instanceof PodGroupFacts group ? group.spec().user() : "";
+            String user =
+                    ofSubject instanceof PodGroupFacts group ? group.spec().user() : "";
             return QuarantineStubs.ofPod(pod, inFlight.bindOf(pod), queue, user, minimalStub);
         }
         return minimalStub ? null : QuarantineStubs.of(facts);

@@ -34,7 +34,8 @@ final class QuarantineStubs {
      * @param groupUser the user of its PodGroup, or empty
      * @param minimalStub whether to leave out its labels, ports, volumes and anti-affinity too
      */
-    static @Nullable PodFacts ofPod(PodFacts pod, Effect.@Nullable Bind bind, String groupQueue, String groupUser, boolean minimalStub) {
+    static @Nullable PodFacts ofPod(
+            PodFacts pod, Effect.@Nullable Bind bind, String groupQueue, String groupUser, boolean minimalStub) {
         String node = bind == null ? pod.node() : bind.node();
         if (node.isEmpty() || pod.isFinished()) {
             return null;
