@@ -43,6 +43,10 @@ rules:
   - apiGroups: [merapi.io]
     resources: [gpukinds/status]
     verbs: [patch]
+  # delete: the days that are no longer kept.
+  - apiGroups: [merapi.io]
+    resources: [usagerecords]
+    verbs: [list, watch, create, patch, delete]
   # patch: to bind a volume to a claim, or to name the node for its provisioner.
   - apiGroups: [""]
     resources: [persistentvolumes, persistentvolumeclaims]

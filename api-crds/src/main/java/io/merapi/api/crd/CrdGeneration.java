@@ -145,6 +145,16 @@ public final class CrdGeneration implements CRDPostProcessor {
                         wide(text("PROTECTED", ".spec.runTime.protected")),
                         age()));
             }
+            case "UsageRecord" -> {
+                root.getProperties().remove("status");
+                version.setSubresources(null);
+                describe(
+                        root,
+                        "A part of what queues and users have used: one day's totals, or the decayed figures. The"
+                                + " scheduler writes it, and kubectl merapi usage adds the parts up.");
+                requireNonNull(root.getProperties().get("spec")).setDescription("The use, which Merapi writes.");
+                version.setAdditionalPrinterColumns(List.of(text("THROUGH", ".spec.through"), age()));
+            }
             case "GpuKind" -> {
                 describe(
                         root,

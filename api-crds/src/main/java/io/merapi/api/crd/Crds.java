@@ -13,6 +13,7 @@ import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.api.topology.HyperNode;
+import io.merapi.api.usage.UsageRecord;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -33,7 +34,7 @@ public final class Crds {
             HyperNode.class);
 
     public static final List<Class<? extends HasMetadata>> KINDS = Stream.concat(
-                    VOLCANO_KINDS.stream(), Stream.of(GpuKind.class, QueuePolicy.class))
+                    VOLCANO_KINDS.stream(), Stream.of(GpuKind.class, QueuePolicy.class, UsageRecord.class))
             .toList();
 
     private Crds() {}

@@ -30,6 +30,7 @@ import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.api.topology.HyperNode;
+import io.merapi.api.usage.UsageRecord;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -49,6 +50,7 @@ final class ClusterCleaner {
     private static final List<Class<? extends HasMetadata>> INITIALLY_ABSENT_KINDS = List.of(
             QueuePolicy.class,
             GpuKind.class,
+            UsageRecord.class,
             HyperNode.class,
             StorageClass.class,
             PersistentVolume.class,

@@ -14,6 +14,7 @@ import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.api.topology.HyperNode;
+import io.merapi.api.usage.UsageRecord;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.DisruptionBudgetFacts;
 import io.merapi.scheduler.facts.GpuKindFacts;
@@ -23,6 +24,7 @@ import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.QueueFacts;
 import io.merapi.scheduler.facts.QueuePolicyFacts;
 import io.merapi.scheduler.facts.ResourceQuotaFacts;
+import io.merapi.scheduler.facts.UsageRecordFacts;
 import io.merapi.scheduler.facts.WatchedKind;
 import io.merapi.scheduler.prebind.dra.DeviceLedger;
 import io.merapi.scheduler.prebind.volumes.VolumeLedger;
@@ -81,6 +83,8 @@ public final class WatchedKinds {
                 HyperNode.class, HyperNodeFacts::of, hyperNode -> new Change.HyperNodeDeleted(hyperNode.name())));
         kinds.add(new WatchedKind<GpuKind, Change>(
                 GpuKind.class, GpuKindFacts::of, kind -> new Change.GpuKindDeleted(kind.name())));
+        kinds.add(new WatchedKind<UsageRecord, Change>(
+                UsageRecord.class, UsageRecordFacts::of, usage -> new Change.UsageRecordDeleted(usage.name())));
         VolumeLedger.WATCHED_KINDS.forEach(watchedKind -> kinds.add(watchedKind.map(Change.StorageChanged::new)));
         DeviceLedger.WATCHED_KINDS.forEach(watchedKind -> kinds.add(watchedKind.map(Change.DevicesChanged::new)));
         return List.copyOf(kinds);

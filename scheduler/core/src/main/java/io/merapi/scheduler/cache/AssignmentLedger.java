@@ -85,12 +85,17 @@ public final class AssignmentLedger {
     /** Charges a pod that is already on a node. */
     Assignment addBound(String nodeName, PodInfo pod) {
         NodeInfo node = nodes.getOrCreate(nodeName);
-        CardBooking cards = node.cards.booking(
-                pod.shape.request(), pod.shape.cards(), pod.shape.cards().assigned(), node.vgpuCards());
-        var assignment = new Assignment(node, pod.podSetKey(), cards, gangOf(pod), Assignment.State.BOUND);
+        var assignment =
+                new Assignment(node, pod.podSetKey(), bookingOf(pod, node), gangOf(pod), Assignment.State.BOUND);
         assignment.pod = pod;
         recordAffinityEvent(assignment);
         return add(assignment);
+    }
+
+    /** What a pod that is on the node takes of its shared cards. */
+    static CardBooking bookingOf(PodInfo pod, NodeInfo node) {
+        return node.cards.booking(
+                pod.shape.request(), pod.shape.cards(), pod.shape.cards().assigned(), node.vgpuCards());
     }
 
     static @Nullable Gang gangOf(PodInfo pod) {

@@ -13,6 +13,7 @@ import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.QueueFacts;
 import io.merapi.scheduler.facts.QueuePolicyFacts;
 import io.merapi.scheduler.facts.ResourceQuotaFacts;
+import io.merapi.scheduler.facts.UsageRecordFacts;
 import io.merapi.scheduler.facts.pod.PendingVgpuAllocation;
 import java.time.Instant;
 import java.util.HashSet;
@@ -96,6 +97,7 @@ public final class CacheUpdater {
         }
         pods.refresh(gangs.takeStalePods(), now);
         cache.recentGpuPods().batchApplied();
+        cache.usageMeter().batchApplied(cache, first);
         reconfigured = false;
         editedQueues.clear();
         editedPriorities.clear();
@@ -123,7 +125,10 @@ public final class CacheUpdater {
 
     private void apply(Change change, Instant now) {
         switch (change) {
-            case PodFacts pod -> pods.update(pod, now);
+            case PodFacts pod -> {
+                pods.update(pod, now);
+                pods.find(pod.ref().uid()).ifPresent(cache.usageMeter()::podChanged);
+            }
             case Change.PodDeleted(String uid) -> pods.remove(uid, now);
             case Change.PodAwaitingReplacement(String uid) -> pods.removeRejected(uid, now);
             case Change.PodRejectedByKubelet rejection -> reject(rejection, now);
@@ -166,6 +171,9 @@ public final class CacheUpdater {
             case Change.GpuKindDeleted(String name) -> cache.gpuKinds().remove(name);
             case Change.GpuKindStatusWriteFailed(String name) ->
                 cache.gpuKinds().statusWriteFailed(name, now);
+            case UsageRecordFacts usage -> cache.usageMeter().recordUpdated(usage);
+            case Change.UsageRecordDeleted(String name) -> cache.usageMeter().recordDeleted(name);
+            case Change.UsageRecordsServed(boolean served) -> cache.usage().setRecordsServed(served);
             case Change.NamespaceLabelled(String name, Map<String, String> labels) ->
                 cache.affinity().setNamespaceLabels(name, labels);
             case Change.StorageChanged storage ->

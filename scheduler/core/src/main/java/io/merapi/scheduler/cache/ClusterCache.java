@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.ObjectRef;
 import io.merapi.api.gpu.GpuChoiceAnnotation;
+import io.merapi.api.usage.HalfLife;
+import io.merapi.scheduler.config.PastUseSettings;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.config.VolumeSettings;
 import io.merapi.scheduler.facts.Change;
@@ -13,6 +15,8 @@ import io.merapi.scheduler.facts.pod.PodNodeRequirements;
 import io.merapi.scheduler.prebind.dra.DeviceLedger;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
+import io.merapi.scheduler.usage.UsageHistory;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -28,7 +32,9 @@ public final class ClusterCache {
     private final ClusterEventCounters events = new ClusterEventCounters();
     private final ResourceIndex resources = new ResourceIndex();
     private final NodeCache nodes = new NodeCache(resources, events);
-    private final QueueCache queues = new QueueCache(resources, events);
+    private final UsageHistory usage = new UsageHistory(resources, this::now);
+    private final PodUsageMeter usageMeter = new PodUsageMeter(usage);
+    private final QueueCache queues = new QueueCache(resources, events, usageMeter);
     private final PriorityClassCache priorities = new PriorityClassCache();
     private final AffinityIndex affinity = new AffinityIndex();
     private final ClaimLedgers claims =
@@ -54,6 +60,7 @@ public final class ClusterCache {
     /** The configuration applies until a {@link Change.ConfigLoaded} replaces it. */
     public ClusterCache(SchedulerConfig config) {
         this.config = config;
+        usage.setHalfLife(halfLifeOf(config));
     }
 
     public ClusterEventCounters events() {
@@ -98,6 +105,14 @@ public final class ClusterCache {
 
     public PodQueueCharges charges() {
         return charges;
+    }
+
+    public UsageHistory usage() {
+        return usage;
+    }
+
+    PodUsageMeter usageMeter() {
+        return usageMeter;
     }
 
     public AffinityIndex affinity() {
@@ -184,6 +199,7 @@ public final class ClusterCache {
 
     void setConfig(SchedulerConfig newConfig) {
         config = newConfig;
+        usage.setHalfLife(halfLifeOf(newConfig));
         var vgpus = VgpuResolver.of(newConfig);
         if (!vgpus.equals(shapes.vgpus())) {
             shapes.setVgpus(vgpus);
@@ -193,6 +209,10 @@ public final class ClusterCache {
         gangs.gangPluginEnabled = newConfig.enforcesMinMember();
         VolumeSettings volumes = newConfig.volumes();
         claims.volumes.configure(volumes.binding(), volumes.zones(), volumes.limits());
+    }
+
+    private static Duration halfLifeOf(SchedulerConfig config) {
+        return config.pastUse().map(PastUseSettings::halfLife).orElse(HalfLife.DEFAULT.duration());
     }
 
     /** Sets a ResourceQuota, or with null removes it. */

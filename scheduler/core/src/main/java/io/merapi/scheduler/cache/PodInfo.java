@@ -53,6 +53,11 @@ public final class PodInfo {
     /** Its grace period has passed on an unreachable node. */
     boolean lost;
 
+    /** Null while its use is not counted. */
+    PodUsageMeter.@Nullable Reading usageReading;
+
+    boolean usageMayHaveChanged;
+
     private boolean terminatesTooSlowly;
 
     SparkOrKubeflowPodType type = SparkOrKubeflowPodType.ORDINARY;

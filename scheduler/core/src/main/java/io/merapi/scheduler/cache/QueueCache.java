@@ -27,11 +27,13 @@ public final class QueueCache {
     final Set<QueueInfo> dirty = new LinkedHashSet<>();
     QueueUsage total = QueueUsage.ZERO;
     final ClusterEventCounters events;
+    final PodUsageMeter usageMeter;
     int reservations;
     private List<QueueInfo> fifo = List.of();
     private List<QueueInfo> guaranteed = List.of();
 
-    QueueCache(ResourceIndex resources, ClusterEventCounters events) {
+    QueueCache(ResourceIndex resources, ClusterEventCounters events, PodUsageMeter usageMeter) {
+        this.usageMeter = usageMeter;
         this.events = events;
         this.resources = resources;
     }

@@ -253,6 +253,9 @@ public final class QueueInfo {
             cardParts.merge(assignment.booking().largestPart(), sign, (a, b) -> a + b == 0 ? null : a + b);
         }
         addUsage(QueueUsage.of(assignment), sign);
+        if (assignment.pod != null) {
+            tree.usageMeter.podChanged(assignment.pod);
+        }
     }
 
     void replaceInqueue(QueueUsage before, QueueUsage after) {

@@ -25,6 +25,9 @@ public sealed interface Change
                 GpuKindFacts,
                 Change.GpuKindDeleted,
                 Change.GpuKindStatusWriteFailed,
+                UsageRecordFacts,
+                Change.UsageRecordDeleted,
+                Change.UsageRecordsServed,
                 Change.NodeDeleted,
                 Change.PodDeleted,
                 Change.PodAwaitingReplacement,
@@ -84,6 +87,11 @@ public sealed interface Change
     record HyperNodeDeleted(String name) implements Change {}
 
     record GpuKindDeleted(String name) implements Change {}
+
+    record UsageRecordDeleted(String name) implements Change {}
+
+    /** Whether the API server has the kind UsageRecord. It is taken to, until this says otherwise. */
+    record UsageRecordsServed(boolean served) implements Change {}
 
     /** The current labels of a namespace. A deleted namespace has none. */
     record NamespaceLabelled(String name, Map<String, String> labels) implements Change {}

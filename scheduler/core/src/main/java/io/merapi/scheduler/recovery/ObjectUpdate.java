@@ -10,6 +10,7 @@ import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.QueueFacts;
 import io.merapi.scheduler.facts.QueuePolicyFacts;
 import io.merapi.scheduler.facts.ResourceQuotaFacts;
+import io.merapi.scheduler.facts.UsageRecordFacts;
 import io.merapi.scheduler.facts.dra.DraFacts;
 import io.merapi.scheduler.facts.volumes.StorageFacts;
 import java.util.Map;
@@ -47,6 +48,8 @@ record ObjectUpdate(ObjectIdentity key, @Nullable Change facts) {
             case Change.HyperNodeDeleted hyperNode -> deleted(HyperNodeFacts.class, hyperNode.name());
             case GpuKindFacts kind -> updated(kind.ref().name(), kind);
             case Change.GpuKindDeleted kind -> deleted(GpuKindFacts.class, kind.name());
+            case UsageRecordFacts usage -> updated(usage.ref().name(), usage);
+            case Change.UsageRecordDeleted usage -> deleted(UsageRecordFacts.class, usage.name());
             case Change.PriorityClassSet priority -> updated(priority.name(), priority);
             case Change.PriorityClassDeleted priority -> deleted(Change.PriorityClassSet.class, priority.name());
             case Change.NamespaceLabelled namespace ->
@@ -63,7 +66,7 @@ record ObjectUpdate(ObjectIdentity key, @Nullable Change facts) {
                                 DraFacts.class,
                                 fact.ref().key() + " " + fact.ref().uid()),
                         fact.isDeletion() ? null : change);
-            case Change.NodeLoadsMeasured _, Change.ConfigLoaded _ -> updated("", change);
+            case Change.NodeLoadsMeasured _, Change.ConfigLoaded _, Change.UsageRecordsServed _ -> updated("", change);
             case Change.PodGroupRead _,
                     Change.BindFailed _,
                     Change.ClaimWriteFailed _,

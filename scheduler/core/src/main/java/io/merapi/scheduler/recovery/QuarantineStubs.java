@@ -62,7 +62,17 @@ final class QuarantineStubs {
                 PodQuotaAttributes.NONE,
                 minimalStub
                         ? new PodPreemptionFacts(
-                                pod.preemption().priority(), null, null, false, true, false, false, null, false, false)
+                                pod.preemption().priority(),
+                                null,
+                                null,
+                                null,
+                                false,
+                                true,
+                                false,
+                                false,
+                                null,
+                                false,
+                                false)
                         : pod.preemption(),
                 bind == null || bind.vgpus() == null
                         ? pod.vgpu()

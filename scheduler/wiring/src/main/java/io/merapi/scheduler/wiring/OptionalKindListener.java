@@ -3,6 +3,7 @@ package io.merapi.scheduler.wiring;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.usage.UsageRecord;
 import io.merapi.client.watch.ReducingListener;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.WatchedKind;
@@ -11,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Puts the events of a kind that the API server may not serve in the change queue. For ResourceClaims it also says
- * whether they are served, so that a pod is not told that its claim does not exist when none can.
+ * whether they are served, so that a pod is not told that its claim does not exist when none can. It says the same
+ * of UsageRecords, so that none is written in vain.
  */
 final class OptionalKindListener<T extends HasMetadata> implements ReducingListener<T, Change> {
     private final ChangeQueue changeQueue;
@@ -52,6 +54,9 @@ final class OptionalKindListener<T extends HasMetadata> implements ReducingListe
     public void served(boolean served, long askedAtNanos) {
         if (kind.kind() == ResourceClaim.class && served != wasServed) {
             changeQueue.put(DraApiFacts.API_VERSION, new Change.DevicesChanged(new DraApiFacts(served)));
+        }
+        if (kind.kind() == UsageRecord.class && served != wasServed) {
+            changeQueue.add(new Change.UsageRecordsServed(served));
         }
         wasServed = served;
     }

@@ -27,6 +27,7 @@ public final class SchedulerWiring {
     private final EffectLog log = new EffectLog(LoggerFactory.getLogger(EffectLog.class));
     private final List<WatchSpec<?>> watches;
     private final EffectExecutor executor;
+    private final UsageRecordWriter usageWriter;
     private final SchedulerMetrics metrics;
     private @Nullable Instant wakeAt;
 
@@ -40,6 +41,7 @@ public final class SchedulerWiring {
     public SchedulerWiring(Writer writer, Set<String> schedulerNames, InstantSource clock, SchedulerMetrics metrics) {
         this.watches = new SchedulerWatches(changeQueue, writer).all(schedulerNames);
         this.executor = new EffectExecutor(writer, changeQueue, metrics, clock);
+        this.usageWriter = new UsageRecordWriter(writer);
         this.metrics = metrics;
     }
 
@@ -108,6 +110,11 @@ public final class SchedulerWiring {
     public void dispatch(Plan plan) {
         executor.execute(plan.effects());
         log.log(plan.effects());
+    }
+
+    /** Submits the writes of UsageRecords that are due. Call it when {@link Scheduler#usageDueAt} has come. */
+    public void recordUsage(Instant now) {
+        usageWriter.send(scheduler.takeUsageWrites(now));
     }
 
     /** The core, for its read-only queries. */

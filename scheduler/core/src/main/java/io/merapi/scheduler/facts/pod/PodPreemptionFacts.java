@@ -1,12 +1,15 @@
 package io.merapi.scheduler.facts.pod;
 
 import io.merapi.api.Keys;
+import io.merapi.api.pod.PartialContainerStatus;
 import io.merapi.api.pod.PartialPod;
 import io.merapi.api.pod.PartialPodMetadata;
 import io.merapi.api.pod.PartialPodStatus;
 import io.merapi.scheduler.facts.parsing.AnnotationParser;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param priority its spec.priority, which the API server copies from its priority class
  * @param boundAt the time of its PodScheduled condition
+ * @param finishedAt when its last container ended, if the pod has ended and its kubelet says when
  * @param deletionDeadline the end of its grace period, if it is being deleted
  * @param markedForEviction whether this scheduler has given it the DisruptionTarget condition
  * @param restartsAlways whether its restartPolicy is Always
@@ -26,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 public record PodPreemptionFacts(
         @Nullable Integer priority,
         @Nullable Instant boundAt,
+        @Nullable Instant finishedAt,
         @Nullable Instant deletionDeadline,
         boolean markedForEviction,
         boolean restartsAlways,
@@ -56,6 +61,7 @@ public record PodPreemptionFacts(
         return new PodPreemptionFacts(
                 pod.spec().priority(),
                 boundAt,
+                finishedAt(pod.status()),
                 metadata.deletionTimestamp(),
                 markedForEviction,
                 "Always".equals(pod.spec().restartPolicy()),
@@ -68,5 +74,17 @@ public record PodPreemptionFacts(
                         || metadata.labels().containsKey(Keys.GPU_KIND)
                         || !pod.spec().nodeSelector().isEmpty()
                         || !pod.spec().topologySpreadConstraints().isEmpty());
+    }
+
+    private static @Nullable Instant finishedAt(PartialPodStatus status) {
+        if (!status.phase().equals("Succeeded") && !status.phase().equals("Failed")) {
+            return null;
+        }
+        return Stream.concat(status.initContainerStatuses().stream(), status.containerStatuses().stream())
+                .flatMap(container -> Stream.ofNullable(container.terminated()))
+                .map(PartialContainerStatus.TerminatedState::finishedAt)
+                .filter(Instant.EPOCH::isBefore)
+                .max(Comparator.naturalOrder())
+                .orElse(null);
     }
 }
