@@ -27,6 +27,9 @@ commonLabels: {}
 # See values-homelab.yaml.
 queues: []
 
+# The same for QueuePolicies, each named after its queue. A queue without one is open to every namespace.
+queuePolicies: []
+
 # The same for GpuKinds.
 gpuKinds: []
 

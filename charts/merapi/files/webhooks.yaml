@@ -236,6 +236,21 @@ webhooks:
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
+  - name: validatequeuepolicy.merapi.io
+    clientConfig:
+      service: {name: merapi-admission, namespace: merapi-system, path: /queuepolicies/validate}
+    rules:
+      - apiGroups: [merapi.io]
+        apiVersions: [v1alpha1]
+        resources: [queuepolicies]
+        operations: [CREATE, UPDATE]
+    matchConditions:
+      - name: spec-changes
+        expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
   # In every namespace: a Command in any of them can name any queue.
   - name: validatecommand.volcano.sh
     clientConfig:

@@ -1,5 +1,5 @@
 {{- /* Both services follow their ConfigMap, so no checksum restarts them. Texts are quoted, and never run as templates. */ -}}
-{{- range $list := list "queues" "gpuKinds" }}
+{{- range $list := list "queues" "queuePolicies" "gpuKinds" }}
 {{- $seen := dict }}
 {{- range index $.Values $list }}
 {{- if hasKey $seen .name }}{{ fail (printf "%s: %q is listed twice" $list .name) }}{{ end }}
@@ -12,6 +12,7 @@ metadata:
   {{- include "merapi.metadata" (list $ "merapi-controller-configmap" (include "merapi.selector" "controller" | fromYaml)) | nindent 2 }}
 data:
   queues.yaml: {{ .Values.queues | default list | toYaml | toJson }}
+  queue-policies.yaml: {{ .Values.queuePolicies | default list | toYaml | toJson }}
   gpu-kinds.yaml: {{ .Values.gpuKinds | default list | toYaml | toJson }}
   {{- with .Values.controller.config }}
   volcano-controller.conf: {{ toJson . }}

@@ -39,6 +39,10 @@ rules:
   - apiGroups: [merapi.io]
     resources: [gpukinds, queuepolicies]
     verbs: [list, watch]
+  # The default class, which every QueuePolicy allows.
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list, watch]
   - apiGroups: [flow.volcano.sh]
     resources: [jobtemplates]
     verbs: [list]

@@ -165,6 +165,11 @@ public final class EffectivePolicy {
                 .toList());
     }
 
+    /** Whether jobs of a namespace with these labels may start in the queue. */
+    public boolean admits(Map<String, String> namespaceLabels) {
+        return fault().isEmpty() && namespaces().matches(namespaceLabels);
+    }
+
     /** Says why the namespace may not use the queue, if that is so. */
     public Optional<String> namespaceRefusal(String queue, String namespace, Map<String, String> labels) {
         for (PolicyRules policy : policies) {

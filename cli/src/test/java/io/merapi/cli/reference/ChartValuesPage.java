@@ -21,8 +21,13 @@ final class ChartValuesPage {
     private static final Set<String> SERVICES = Set.of("admission", "controller", "scheduler");
 
     /** The values that are the spec of a kind, and link to its page. */
-    private static final Map<String, String> SPECS =
-            Map.of("queues[].spec", "kinds/queue.md#spec", "gpuKinds[].spec", "kinds/gpukind.md#spec");
+    private static final Map<String, String> SPECS = Map.of(
+            "queues[].spec",
+            "kinds/queue.md#spec",
+            "queuePolicies[].spec",
+            "kinds/queuepolicy.md#spec",
+            "gpuKinds[].spec",
+            "kinds/gpukind.md#spec");
 
     private final GeneratedPage page = new GeneratedPage(
             "chart-values.md", "Chart values", "`values.schema.json` and `values.yaml` in `charts/merapi`");

@@ -17,6 +17,8 @@ import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.admission.core.webhook.ClusterReader;
 import io.merapi.api.Json;
 import io.merapi.api.gpu.GpuKindSpec;
+import io.merapi.api.queuepolicy.PolicyRules;
+import io.merapi.api.queuepolicy.QueuePolicy;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -28,17 +30,21 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The cluster that admission sees in these tests: four queues, one node, one GpuKind, and an API server that accepts
+ * The cluster that admission sees in these tests: four queues, one QueuePolicy, one node, one GpuKind, and an API server that accepts
  * every dry run.
  */
 record StubClusterReader(Map<String, JsonNode> templates) implements ClusterReader, GpuPodReader {
-    private static final QueueSnapshot QUEUES = new QueueSnapshot(Stream.of(
-                    "{metadata: {name: default}}",
-                    "{metadata: {name: org}, spec: {capability: {cpu: 8}, deserved: {cpu: 4}}}",
-                    "{metadata: {name: team}, spec: {parent: org, deserved: {cpu: 1}}}",
-                    "{metadata: {name: below}, spec: {parent: j, capability: {cpu: 1}}}")
-            .map(queue -> QueueValidationFacts.of(AdmissionReviews.yaml(queue)))
-            .toList());
+    private static final QueueSnapshot QUEUES = new QueueSnapshot(
+            Stream.of(
+                            "{metadata: {name: default}}",
+                            "{metadata: {name: org}, spec: {capability: {cpu: 8}, deserved: {cpu: 4}}}",
+                            "{metadata: {name: team}, spec: {parent: org, deserved: {cpu: 1}}}",
+                            "{metadata: {name: below}, spec: {parent: j, capability: {cpu: 1}}}")
+                    .map(queue -> QueueValidationFacts.of(AdmissionReviews.yaml(queue)))
+                    .toList(),
+            List.of(PolicyRules.of(Json.MAPPER.convertValue(AdmissionReviews.yaml("""
+            {metadata: {name: org}, spec: {namespaceSelector: {matchLabels: {team: a}},
+              perUser: {capability: {cpu: 1000, merapi.io/gpu: 1000}}}}"""), QueuePolicy.class))));
 
     private static final NodeInventory NODES = new NodeInventory(
             List.of(new NodeCapacityFacts(
@@ -73,6 +79,16 @@ record StubClusterReader(Map<String, JsonNode> templates) implements ClusterRead
     @Override
     public Optional<String> namespaceDefaultQueue(AdmissionRequest request) {
         return Optional.of("team").filter(_ -> QueueReferenceRules.usesNamespaceDefault(request));
+    }
+
+    @Override
+    public Optional<Map<String, String>> namespaceLabels(String namespace, boolean fresh) {
+        return Optional.of(Map.of("team", "a"));
+    }
+
+    @Override
+    public String defaultPriorityClass() {
+        return "";
     }
 
     @Override

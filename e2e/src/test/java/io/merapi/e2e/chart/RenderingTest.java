@@ -2,6 +2,7 @@ package io.merapi.e2e.chart;
 
 import static io.merapi.e2e.chart.YamlDocuments.parse;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -173,6 +174,19 @@ class RenderingTest {
         assertThat(schedulerConf(rendered)).isEqualTo(Files.readString(project.example("homelab/scheduler.conf")));
         assertThat(queues(rendered)).containsExactlyElementsOf(entries("homelab/queues.yaml"));
         assertThat(declared(rendered, "gpu-kinds.yaml")).containsExactlyElementsOf(entries("homelab/gpu-kinds.yaml"));
+    }
+
+    @Test
+    void queuePoliciesReachTheControllerAndAMisspeltFieldFailsTheRelease() {
+        String values =
+                "queuePolicies: [{name: vision, spec: {%s: {matchLabels: {team: vision}}, runTime: {max: 72h}}}]";
+
+        assertThat(declared(render(values.formatted("namespaceSelector")), "queue-policies.yaml"))
+                .singleElement()
+                .satisfies(policy ->
+                        assertThat(policy.at("/spec/runTime/max").asText()).isEqualTo("72h"));
+        assertThatThrownBy(() -> render(values.formatted("namespaceSelectors")))
+                .hasMessageContaining("namespaceSelectors");
     }
 
     @Test

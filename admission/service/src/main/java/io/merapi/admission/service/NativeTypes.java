@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.api.model.PodTemplate;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.MutatingWebhookConfiguration;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.ValidatingWebhookConfiguration;
+import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.merapi.api.batch.CronJob;
 import io.merapi.api.batch.Job;
 import io.merapi.api.flow.JobFlow;
@@ -30,6 +31,7 @@ public final class NativeTypes extends NativeReflectionFeature {
                 PodGroup.class,
                 Queue.class,
                 QueuePolicy.class,
+                PriorityClass.class,
                 CronJob.class,
                 JobFlow.class,
                 HyperNode.class,

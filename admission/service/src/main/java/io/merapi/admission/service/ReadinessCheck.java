@@ -1,7 +1,8 @@
 package io.merapi.admission.service;
 
 import io.merapi.admission.service.certificates.CertificateSource;
-import io.merapi.admission.service.cluster.NamespaceDefaultQueueCache;
+import io.merapi.admission.service.cluster.DefaultPriorityClassCache;
+import io.merapi.admission.service.cluster.NamespaceCache;
 import io.merapi.admission.service.cluster.NodeInventoryCache;
 import io.merapi.admission.service.cluster.QueueSnapshotCache;
 import io.merapi.admission.service.http.WebhookWarmUp;
@@ -20,17 +21,20 @@ import org.eclipse.microprofile.health.Readiness;
 @Singleton
 final class ReadinessCheck implements HealthCheck {
     private final QueueSnapshotCache queues;
-    private final NamespaceDefaultQueueCache namespaces;
+    private final NamespaceCache namespaces;
     private final CertificateSource certificate;
     private final WebhookWarmUp warmUp;
     private final NodeInventoryCache nodes;
+    private final DefaultPriorityClassCache priorityClasses;
 
     ReadinessCheck(
             QueueSnapshotCache queues,
-            NamespaceDefaultQueueCache namespaces,
+            NamespaceCache namespaces,
             CertificateSource certificate,
             WebhookWarmUp warmUp,
-            NodeInventoryCache nodes) {
+            NodeInventoryCache nodes,
+            DefaultPriorityClassCache priorityClasses) {
+        this.priorityClasses = priorityClasses;
         this.nodes = nodes;
         this.certificate = certificate;
         this.queues = queues;
@@ -44,11 +48,13 @@ final class ReadinessCheck implements HealthCheck {
                 .withData("queuesSynced", queues.synced())
                 .withData("namespacesSynced", namespaces.synced())
                 .withData("hardwareSynced", nodes.synced())
+                .withData("priorityClassesSynced", priorityClasses.synced())
                 .withData("certificate", certificate.ready())
                 .withData("warm", warmUp.done())
                 .status(queues.synced()
                         && namespaces.synced()
                         && nodes.synced()
+                        && priorityClasses.synced()
                         && certificate.ready()
                         && warmUp.done())
                 .build();

@@ -80,14 +80,19 @@ public final class QueueReferenceRules {
         Optional<QueueValidationFacts> queue = queues.tree().find(name);
         // The scheduler creates "default" when it starts, so a job may be submitted before it exists.
         if (queue.isEmpty() && !name.equals(Keys.DEFAULT_QUEUE)) {
-            return Optional.of(QueueSnapshot.notFoundMessage(name, queues.names(other -> acceptsJobs(other, queues))));
+            return Optional.of(QueueSnapshot.notFoundMessage(name, usableQueues(queues)));
         }
         return queue.filter(found -> !found.isOpen())
                 .map(found -> subject + " is " + found.state() + "; only an Open queue takes new work");
     }
 
     private static boolean acceptsJobs(QueueValidationFacts queue, QueueSnapshot queues) {
-        return queue.isOpen() && queues.tree().isLeaf(queue.name());
+        return queue.isOpen() && queues.tree().isLeaf(queue.name()) && queues.maySuggest(queue.name());
+    }
+
+    /** The open leaf queues. See {@link QueueSnapshot#forNamespace}. */
+    public static List<String> usableQueues(QueueSnapshot queues) {
+        return queues.names(queue -> acceptsJobs(queue, queues));
     }
 
     /** Warns of a label or annotation that names another queue than spec.queue, and so has no effect. */

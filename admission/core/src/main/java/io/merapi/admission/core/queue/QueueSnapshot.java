@@ -14,20 +14,40 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** An immutable snapshot of all queues and their QueuePolicies, with the settings that a job gets from its queue. */
 public final class QueueSnapshot {
     private final QueueTree<QueueValidationFacts> tree;
 
-    private final Map<String, PolicyRules> policies = new TreeMap<>();
+    private final Map<String, PolicyRules> policies;
+    /** The labels of the namespace for which queues are suggested. Null if any queue may be. */
+    private final @Nullable Map<String, String> namespaceLabels;
 
     public QueueSnapshot(Collection<QueueValidationFacts> queues) {
         this(queues, List.of());
     }
 
     public QueueSnapshot(Collection<QueueValidationFacts> queues, Collection<PolicyRules> policies) {
+        this.namespaceLabels = null;
+        this.policies = new TreeMap<>();
         policies.forEach(policy -> this.policies.put(policy.name(), policy));
         this.tree = new QueueTree<>(queues, QueueValidationFacts::name, QueueValidationFacts::parent);
+    }
+
+    private QueueSnapshot(QueueSnapshot all, Map<String, String> namespaceLabels) {
+        this.tree = all.tree;
+        this.policies = all.policies;
+        this.namespaceLabels = namespaceLabels;
+    }
+
+    /** The same queues, of which messages suggest only those that a namespace with these labels may use. */
+    public QueueSnapshot forNamespace(Map<String, String> labels) {
+        return new QueueSnapshot(this, labels);
+    }
+
+    boolean maySuggest(String name) {
+        return namespaceLabels == null || policy(name).admits(namespaceLabels);
     }
 
     QueueTree<QueueValidationFacts> tree() {
@@ -90,6 +110,10 @@ public final class QueueSnapshot {
 
     private Stream<QueueValidationFacts> lineage(String name) {
         return tree.find(name).stream().flatMap(queue -> tree.lineage(queue).stream());
+    }
+
+    public List<String> names() {
+        return names(_ -> true);
     }
 
     List<String> names(Predicate<QueueValidationFacts> filter) {

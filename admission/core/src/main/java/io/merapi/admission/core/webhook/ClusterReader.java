@@ -25,6 +25,12 @@ public interface ClusterReader {
     /** The default queue of the object's namespace, if it has one and the object names no queue of its own. */
     Optional<String> namespaceDefaultQueue(AdmissionRequest request);
 
+    /** The namespace's labels as watched, or with {@code fresh} as the API server has them now. */
+    Optional<Map<String, String>> namespaceLabels(String namespace, boolean fresh);
+
+    /** The name of the cluster's default PriorityClass, or an empty string. */
+    String defaultPriorityClass();
+
     /** Runs the rules on the cached queues, and again on freshly listed ones if the result asks for that. */
     ValidationResult validateWithQueues(Function<QueueSnapshot, ValidationResult> rules);
 

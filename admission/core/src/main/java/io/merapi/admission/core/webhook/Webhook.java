@@ -20,7 +20,8 @@ public enum Webhook {
     VALIDATE_JOB_FLOW("/jobflows/validate", "JobFlow"),
     VALIDATE_JOB_TEMPLATE("/jobtemplates/validate", "JobTemplate"),
     VALIDATE_COMMAND("/commands/validate", "Command"),
-    VALIDATE_HYPER_NODE("/hypernodes/validate", "HyperNode");
+    VALIDATE_HYPER_NODE("/hypernodes/validate", "HyperNode"),
+    VALIDATE_QUEUE_POLICY("/queuepolicies/validate", "QueuePolicy");
 
     public final String path;
     public final String kind;

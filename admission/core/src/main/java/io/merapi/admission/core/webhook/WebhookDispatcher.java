@@ -17,6 +17,8 @@ import io.merapi.admission.core.podgroup.PodGroupDefaults;
 import io.merapi.admission.core.podgroup.PodGroupRules;
 import io.merapi.admission.core.queue.QueueDefaults;
 import io.merapi.admission.core.queue.QueueRules;
+import io.merapi.admission.core.queuepolicy.QueuePolicyRules;
+import io.merapi.admission.core.queuepolicy.WorkloadPolicyRules;
 import io.merapi.admission.core.review.AdmissionRequest;
 import io.merapi.admission.core.review.AdmissionResponse;
 import io.merapi.admission.core.review.ValidationResult;
@@ -49,7 +51,8 @@ public record WebhookDispatcher(AdmissionSettings settings, ClusterReader cluste
             case MUTATE_GPU_POD -> GpuPodDefaults.apply(request, settings.schedulerNames(), cluster.gpuPods());
             case MUTATE_POD_GROUP -> PodGroupDefaults.apply(request, cluster.namespaceDefaultQueue(request));
             case VALIDATE_POD_GROUP ->
-                new AdmissionResponse(cluster.validateWithQueues(queues -> PodGroupRules.check(request, queues)));
+                new AdmissionResponse(new PolicyReview(cluster, request)
+                        .validate(queues -> PodGroupRules.check(request, queues), WorkloadPolicyRules::checkPodGroup));
             case VALIDATE_CRON_JOB -> {
                 Instant now = cluster.now();
                 yield validateJobOwner(request, each -> CronJobRules.check(each, now));
@@ -60,6 +63,8 @@ public record WebhookDispatcher(AdmissionSettings settings, ClusterReader cluste
             }
             case VALIDATE_JOB_TEMPLATE -> validateJobOwner(request, JobFlowRules::checkTemplate);
             case VALIDATE_HYPER_NODE -> new AdmissionResponse(HyperNodeRules.check(request));
+            case VALIDATE_QUEUE_POLICY ->
+                new AdmissionResponse(cluster.validateWithQueues(queues -> QueuePolicyRules.check(request, queues)));
             case VALIDATE_COMMAND -> new AdmissionResponse(CommandRules.check(request, cluster::reviewAccess));
         };
     }
@@ -78,7 +83,8 @@ public record WebhookDispatcher(AdmissionSettings settings, ClusterReader cluste
     private ValidationResult validateJob(AdmissionRequest request) {
         // Queues are read first. If time runs out, an unchecked template is only a warning, but a stale queue could be
         // a wrong denial.
-        ValidationResult result = cluster.validateWithQueues(queues -> JobRules.check(request, queues, settings));
+        ValidationResult result = new PolicyReview(cluster, request)
+                .validate(queues -> JobRules.check(request, queues, settings), rules -> rules.checkJob(settings));
         result.merge(
                 cluster.validateWithNodes(
                         inventory -> GpuAndFitRules.checkJob(request, cluster.cachedQueues(), inventory)),

@@ -21,21 +21,24 @@ import java.util.function.Function;
 @Singleton
 public final class ClusterReaderFactory {
     private final QueueSnapshotCache queues;
-    private final NamespaceDefaultQueueCache namespaces;
+    private final NamespaceCache namespaces;
     private final PodTemplateDryRunner dryRunner;
     private final UncachedLookups lookups;
     private final NodeInventoryCache nodes;
     private final QueuePodCountReader pods;
     private final GpuPodReaderFactory gpuPods;
+    private final DefaultPriorityClassCache priorityClasses;
 
     ClusterReaderFactory(
             QueueSnapshotCache queues,
-            NamespaceDefaultQueueCache namespaces,
+            NamespaceCache namespaces,
             PodTemplateDryRunner dryRunner,
             UncachedLookups lookups,
             NodeInventoryCache nodes,
             QueuePodCountReader pods,
-            GpuPodReaderFactory gpuPods) {
+            GpuPodReaderFactory gpuPods,
+            DefaultPriorityClassCache priorityClasses) {
+        this.priorityClasses = priorityClasses;
         this.gpuPods = gpuPods;
         this.pods = pods;
         this.queues = queues;
@@ -56,6 +59,16 @@ public final class ClusterReaderFactory {
             @Override
             public Optional<String> namespaceDefaultQueue(AdmissionRequest request) {
                 return namespaces.queueFor(request, deadline);
+            }
+
+            @Override
+            public Optional<Map<String, String>> namespaceLabels(String namespace, boolean fresh) {
+                return namespaces.labelsOf(namespace, fresh, deadline);
+            }
+
+            @Override
+            public String defaultPriorityClass() {
+                return priorityClasses.name();
             }
 
             @Override

@@ -16,7 +16,7 @@ import java.util.Optional;
 final class GpuPodReaderFactory {
     private final NodeInventoryCache nodes;
     private final QueueSnapshotCache queues;
-    private final NamespaceDefaultQueueCache namespaces;
+    private final NamespaceCache namespaces;
     private final UncachedLookups lookups;
     private final GpuPodWatch pods;
     private final VendorLease vendors;
@@ -24,7 +24,7 @@ final class GpuPodReaderFactory {
     GpuPodReaderFactory(
             NodeInventoryCache nodes,
             QueueSnapshotCache queues,
-            NamespaceDefaultQueueCache namespaces,
+            NamespaceCache namespaces,
             UncachedLookups lookups,
             GpuPodWatch pods,
             VendorLease vendors) {

@@ -12,6 +12,7 @@ import io.merapi.api.Keys;
 import io.merapi.api.Names;
 import io.merapi.api.WireValues;
 import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.controller.core.write.PlannedWrite;
 import java.security.MessageDigest;
@@ -27,7 +28,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * A Queue or GpuKind that the Helm chart declares. The chart passes these in the controller's ConfigMap, and the
+ * A Queue, QueuePolicy or GpuKind that the Helm chart declares. The chart passes these in the controller's ConfigMap, and the
  * controller applies them.
  *
  * @param digest a hash of the entry, which is also stored in an annotation of the object
@@ -36,17 +37,25 @@ import java.util.stream.Collectors;
 public record DeclaredObject(String name, String parent, String digest, ObjectNode manifest) implements PlannedWrite {
     /** The kinds that can be declared, each with its key in the ConfigMap. */
     public enum DeclaredKind {
-        QUEUES("queues.yaml", Queue.class, "queue"),
-        GPU_KINDS("gpu-kinds.yaml", GpuKind.class, "GPU kind");
+        QUEUES("queues.yaml", Queue.class, "queue", "queues"),
+        QUEUE_POLICIES("queue-policies.yaml", QueuePolicy.class, "queue policy", "queue policies"),
+        GPU_KINDS("gpu-kinds.yaml", GpuKind.class, "GPU kind", "GPU kinds");
 
         public final String file;
         public final Class<? extends HasMetadata> type;
         private final String noun;
+        private final String plural;
 
-        DeclaredKind(String file, Class<? extends HasMetadata> type, String noun) {
+        DeclaredKind(String file, Class<? extends HasMetadata> type, String noun, String plural) {
             this.file = file;
             this.type = type;
             this.noun = noun;
+            this.plural = plural;
+        }
+
+        /** The reason of the event for a list that cannot be read. */
+        public String refusedReason() {
+            return HasMetadata.getKind(type).replaceFirst("y$", "ie") + "sRefused";
         }
     }
 
@@ -60,7 +69,7 @@ public record DeclaredObject(String name, String parent, String digest, ObjectNo
         // The 0 forbids YAML aliases, which Helm never writes.
         Object entries = BoundedYaml.load(text, 0);
         if (!(Json.MAPPER.valueToTree(requireNonNullElse(entries, List.of())) instanceof ArrayNode list)) {
-            throw new IllegalArgumentException("it must be a list of " + kind.noun + "s");
+            throw new IllegalArgumentException("it must be a list of " + kind.plural);
         }
         var byName = new LinkedHashMap<String, DeclaredObject>();
         for (JsonNode entry : list) {

@@ -74,7 +74,7 @@ final class DeclaredObjectApplier {
         try {
             declared = DeclaredObject.parse(kind, latest);
         } catch (IllegalArgumentException e) {
-            warn(kindName() + "sRefused", kind.file + " is refused, and the last good one stays: " + e.getMessage());
+            warn(kind.refusedReason(), kind.file + " is refused, and the last good one stays: " + e.getMessage());
             return;
         }
         expectations.resetBackoff();

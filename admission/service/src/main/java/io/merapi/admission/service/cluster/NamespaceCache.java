@@ -22,26 +22,33 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Watches the namespaces for the annotation that sets their default queue. */
+/** Watches the namespaces for their labels, and for the annotation that sets their default queue. */
 @Singleton
-public final class NamespaceDefaultQueueCache {
+public final class NamespaceCache {
+    private record NamespaceFacts(Map<String, String> labels, Optional<String> defaultQueue) {
+        static NamespaceFacts of(Namespace namespace) {
+            return new NamespaceFacts(
+                    Map.copyOf(WireValues.mapOrEmpty(namespace.getMetadata().getLabels())), defaultQueueOf(namespace));
+        }
+    }
+
     private final ApiServerClient server;
     private final Counter liveReads;
-    private final Map<String, Optional<String>> defaultQueues = new ConcurrentHashMap<>();
+    private final Map<String, NamespaceFacts> byName = new ConcurrentHashMap<>();
     private final Watch<Namespace> watch;
 
-    NamespaceDefaultQueueCache(ApiServerClient server, MeterRegistry metrics) {
+    NamespaceCache(ApiServerClient server, MeterRegistry metrics) {
         this.server = server;
         this.liveReads = metrics.counter("merapi.admission.live.reads", "resource", "namespaces");
         this.watch = Watch.start(server, Namespace.class, new WatchListener<>() {
             @Override
             public void changed(Namespace namespace) {
-                defaultQueues.put(namespace.getMetadata().getName(), defaultQueueOf(namespace));
+                byName.put(namespace.getMetadata().getName(), NamespaceFacts.of(namespace));
             }
 
             @Override
             public void deleted(ObjectRef ref, @Nullable Namespace last) {
-                defaultQueues.remove(ref.name());
+                byName.remove(ref.name());
             }
         });
     }
@@ -60,9 +67,18 @@ public final class NamespaceDefaultQueueCache {
     }
 
     Optional<String> queueOf(String name, ReviewDeadline deadline) {
-        Optional<String> known = defaultQueues.get(name);
-        if (known != null) {
-            return known;
+        return find(name, false, deadline).flatMap(NamespaceFacts::defaultQueue);
+    }
+
+    /** With {@code fresh}, they are read from the API server. Empty if that fails. */
+    Optional<Map<String, String>> labelsOf(String name, boolean fresh, ReviewDeadline deadline) {
+        return find(name, fresh, deadline).map(NamespaceFacts::labels);
+    }
+
+    private Optional<NamespaceFacts> find(String name, boolean fresh, ReviewDeadline deadline) {
+        NamespaceFacts known = byName.get(name);
+        if (known != null && !fresh) {
+            return Optional.of(known);
         }
         if (!Names.isLabel(name)) {
             return Optional.empty();
@@ -70,7 +86,7 @@ public final class NamespaceDefaultQueueCache {
         liveReads.increment();
         Reply reply = server.send(Request.get(ApiPath.of(Namespace.class, null, name)), deadline.remaining())
                 .join();
-        return reply.ok() ? defaultQueueOf(reply.as(Namespace.class)) : Optional.empty();
+        return reply.ok() ? Optional.of(NamespaceFacts.of(reply.as(Namespace.class))) : Optional.empty();
     }
 
     private static Optional<String> defaultQueueOf(Namespace namespace) {
