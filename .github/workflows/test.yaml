@@ -1,5 +1,5 @@
 # The linters and every test on the JVM. long-tests.yaml runs what takes too long for a pull request.
-# The tests that need MERAPI_VOLCANO_DATA, MERAPI_OPENB_DATA, MERAPI_STORED_DATA or MERAPI_CLIENTS are skipped: that data is not in the repository.
+# The tests that need a MERAPI_*_DATA folder or MERAPI_CLIENTS are skipped: that data is not in the repository.
 name: Test
 
 on:

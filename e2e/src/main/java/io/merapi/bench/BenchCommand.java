@@ -3,6 +3,7 @@ package io.merapi.bench;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.bench.core.PackingExperiment;
+import io.merapi.bench.fairness.PhillyTrace;
 import io.merapi.bench.results.BenchmarkReport;
 import io.merapi.bench.results.MarkdownTables;
 import io.merapi.bench.results.MeasuredSystem;
@@ -18,8 +19,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -44,6 +47,9 @@ public final class BenchCommand implements Callable<Integer> {
 
     @Option(names = "--openb", paramLabel = "DIR", defaultValue = "${env:MERAPI_OPENB_DATA}")
     private @Nullable Path openb;
+
+    @Option(names = "--philly", paramLabel = "DIR", defaultValue = "${env:MERAPI_PHILLY_DATA}")
+    private @Nullable Path philly;
 
     @Option(names = "--only", paramLabel = "SYSTEM", split = ",")
     private List<String> only = List.of();
@@ -75,6 +81,7 @@ public final class BenchCommand implements Callable<Integer> {
                 folder,
                 volcano == null ? null : volcano.toAbsolutePath(),
                 openb,
+                philly,
                 WorkloadSizes.FULL.dividedBy(shrink),
                 runs,
                 Duration.ofSeconds(limit));
@@ -86,20 +93,27 @@ public final class BenchCommand implements Callable<Integer> {
                 : 0;
     }
 
-    /** The trace is not in the repository. Its absence is found here, and not after an hour of other workloads. */
     private Set<Workload> selectedWorkloads() {
         Set<Workload> chosen = parseOrAll(Workload.class, workloads);
-        if (chosen.contains(Workload.PACKING) && openb != null) {
-            PackingExperiment.checkFiles(openb);
-        } else if (chosen.remove(Workload.PACKING)) {
-            String problem = "packing needs the trace openb: give its folder with --openb DIR or MERAPI_OPENB_DATA. "
+        checkTrace(chosen, Workload.PACKING, "openb", openb, PackingExperiment::checkFiles);
+        checkTrace(chosen, Workload.FAIRNESS, "philly", philly, PhillyTrace::read);
+        return chosen;
+    }
+
+    /** The traces are not in the repository. Their absence is found here, and not after an hour of other workloads. */
+    private void checkTrace(
+            Set<Workload> chosen, Workload workload, String trace, @Nullable Path folder, Consumer<Path> check) {
+        if (chosen.contains(workload) && folder != null) {
+            check.accept(folder);
+        } else if (chosen.remove(workload)) {
+            String problem = "%s needs the trace %s: give its folder with --%s DIR or MERAPI_%s_DATA. "
+                            .formatted(workload, trace, trace, trace.toUpperCase(Locale.ROOT))
                     + "docs/reference/performance.md says where to get it";
             if (!workloads.isEmpty()) {
                 throw new SandboxException(problem);
             }
             System.err.println("Skipped, since " + problem);
         }
-        return chosen;
     }
 
     private Set<MeasuredSystem> selectedSystems() {

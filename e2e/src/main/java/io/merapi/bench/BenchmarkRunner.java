@@ -5,8 +5,11 @@ import static java.util.Objects.requireNonNull;
 import io.merapi.bench.core.JmhRunner;
 import io.merapi.bench.core.PackingExperiment;
 import io.merapi.bench.core.TraceReplay;
+import io.merapi.bench.fairness.FairnessExperiment;
+import io.merapi.bench.fairness.PhillyTrace;
 import io.merapi.bench.results.BenchmarkReport;
 import io.merapi.bench.results.CoreResult;
+import io.merapi.bench.results.FairnessResult;
 import io.merapi.bench.results.MarkdownTables;
 import io.merapi.bench.results.MeasuredSystem;
 import io.merapi.bench.results.PackingResult;
@@ -46,6 +49,7 @@ final class BenchmarkRunner {
     private @Nullable CoreResult core;
     private List<TraceResult> traces = List.of();
     private final List<PackingResult> packing = new ArrayList<>();
+    private @Nullable FairnessResult fairness;
 
     BenchmarkRunner(BenchmarkOptions options, PrintStream progress) {
         this.options = options;
@@ -59,6 +63,7 @@ final class BenchmarkRunner {
                 case CORE -> measureCore();
                 case TRACE -> replayTraces();
                 case PACKING -> measurePacking();
+                case FAIRNESS -> measureFairness();
                 case START -> measureStartup(systems);
                 case BURST, BIG, STUCK, LATENCY, MANY, BACKLOG -> runWorkload(workload, systems);
             }
@@ -86,6 +91,15 @@ final class BenchmarkRunner {
             packing.add(experiment.run(list));
             save();
         }
+    }
+
+    private void measureFairness() throws IOException {
+        fairness = new FairnessExperiment(
+                        PhillyTrace.read(requireNonNull(options.philly())),
+                        options.sizes().shrink(),
+                        name -> progress.println("fairness, " + name))
+                .run();
+        save();
     }
 
     private void measureStartup(Set<MeasuredSystem> systems) throws IOException, InterruptedException {
@@ -146,6 +160,7 @@ final class BenchmarkRunner {
                 core,
                 traces,
                 List.copyOf(packing),
+                fairness,
                 List.copyOf(starts));
     }
 

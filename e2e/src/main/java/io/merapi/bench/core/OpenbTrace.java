@@ -1,6 +1,7 @@
 package io.merapi.bench.core;
 
 import io.merapi.api.WireValues;
+import io.merapi.bench.csv.CsvFile;
 import io.merapi.sandbox.host.SandboxException;
 import java.nio.file.Path;
 import java.util.ArrayList;

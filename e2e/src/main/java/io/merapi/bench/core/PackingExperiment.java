@@ -3,6 +3,7 @@ package io.merapi.bench.core;
 import io.merapi.bench.core.OpenbTrace.TracePod;
 import io.merapi.bench.core.PackingLedger.FreeNode;
 import io.merapi.bench.core.PackingLedger.Placement;
+import io.merapi.bench.csv.CsvFile;
 import io.merapi.bench.results.PackingResult;
 import io.merapi.bench.results.PackingResult.Allocation;
 import java.nio.file.Path;

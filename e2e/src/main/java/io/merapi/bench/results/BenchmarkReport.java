@@ -25,6 +25,7 @@ public record BenchmarkReport(
         @Nullable CoreResult core,
         List<TraceResult> traces,
         List<PackingResult> packing,
+        @Nullable FairnessResult fairness,
         List<StartupResult> starts) {
     /** Returns NaN if this workload was not run on this system. */
     double metric(Workload workload, MeasuredSystem system, ToDoubleFunction<WorkloadResult> metric) {

@@ -77,6 +77,7 @@ public final class MarkdownTables {
                                 "Published best fit",
                                 "Published FGD"),
                         report.packing().stream().map(MarkdownTables::packingRow))
+                + (report.fairness() == null ? "" : FairnessTables.of(report.fairness()))
                 + table(
                         "Targets",
                         List.of("Build", "Figure", "Measured", "Must", "Aim", "Verdict"),
@@ -218,7 +219,7 @@ public final class MarkdownTables {
                 .toList();
     }
 
-    private static String table(String title, List<String> headers, Stream<List<String>> body) {
+    static String table(String title, List<String> headers, Stream<List<String>> body) {
         var rows = new ArrayList<>(body.map(row ->
                         row.stream().map(cell -> cell.replace("|", "\\|")).toList())
                 .toList());

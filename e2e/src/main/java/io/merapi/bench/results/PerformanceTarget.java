@@ -87,6 +87,9 @@ public record PerformanceTarget(
                 .forEach(packing -> targets.add(new PerformanceTarget(
                         "packing: % of the GPUs unallocated at full demand",
                         "core", 100 - packing.merapi().atFullDemand(), 5, 4)));
+        if (report.fairness() != null) {
+            targets.addAll(report.fairness().targets());
+        }
         targets.removeIf(target -> Double.isNaN(target.measured()));
         return targets;
     }

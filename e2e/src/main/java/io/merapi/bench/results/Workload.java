@@ -4,8 +4,8 @@ import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.Locale;
 
 /**
- * The workloads of {@code ./dev bench}; docs/reference/performance.md describes them. {@link #CORE}, {@link #TRACE} and {@link #PACKING}
- * run only the scheduler's core, and the others need a control plane.
+ * The workloads of {@code ./dev bench}; docs/reference/performance.md describes them. Those from {@link #CORE} on
+ * run in one process, and the others need a control plane.
  */
 public enum Workload {
     BURST,
@@ -17,7 +17,8 @@ public enum Workload {
     START,
     CORE,
     TRACE,
-    PACKING;
+    PACKING,
+    FAIRNESS;
 
     @JsonValue
     @Override

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param out the folder for the results and the sandbox
  * @param volcano the folder with Volcano's programs, if it is to be compared
  * @param openb the folder with the trace for the packing workload, if that is to run
+ * @param philly the folder with the trace for the fairness workload, if that is to run
  * @param limit the time that a system gets for one run
  */
 public record BenchmarkOptions(
@@ -18,6 +19,7 @@ public record BenchmarkOptions(
         Path out,
         @Nullable Path volcano,
         @Nullable Path openb,
+        @Nullable Path philly,
         WorkloadSizes sizes,
         int runs,
         Duration limit) {}

@@ -31,6 +31,7 @@ class BenchmarkReportTest {
             null,
             List.of(),
             List.of(),
+            null,
             List.of());
 
     @Test
@@ -62,6 +63,7 @@ class BenchmarkReportTest {
                         null,
                         List.of(),
                         List.of(),
+                        null,
                         List.of())))
                 .isNotEmpty()
                 .allMatch(performanceTarget -> performanceTarget.verdict().equals("MISSED: gave up"));

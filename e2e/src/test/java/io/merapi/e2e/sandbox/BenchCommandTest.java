@@ -72,6 +72,7 @@ class BenchCommandTest {
             --volcano /nowhere    | /nowhere/vc-scheduler is missing
             --runs 0              | --runs takes 1 to 10, not 0
             packing --openb /no   | /no/openb_node_list_gpu_node.csv is missing
+            fairness --philly /no | /no/trace_job_Philly_SLO.csv is missing
             """)
     void aMistakeIsNamed(String arguments, String message) {
         CommandResult result = dev.bench(out, arguments.split(" ", -1));

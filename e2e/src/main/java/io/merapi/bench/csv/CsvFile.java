@@ -1,4 +1,4 @@
-package io.merapi.bench.core;
+package io.merapi.bench.csv;
 
 import io.merapi.sandbox.host.SandboxException;
 import java.io.IOException;
@@ -8,18 +8,18 @@ import java.util.List;
 import java.util.function.Function;
 
 /** Reads a file of comma-separated values that has a header and no quoting, as the published traces are. */
-final class CsvFile {
+public final class CsvFile {
     private CsvFile() {}
 
     /** One line, whose cells are found by the names of their columns. */
-    record Row(List<String> columns, List<String> cells) {
+    public record Row(List<String> columns, List<String> cells) {
         /** Empty if the file has no such column. */
-        String text(String column) {
+        public String text(String column) {
             int position = columns.indexOf(column);
             return position < 0 || position >= cells.size() ? "" : cells.get(position);
         }
 
-        double number(String column) {
+        public double number(String column) {
             try {
                 return Double.parseDouble(text(column));
             } catch (NumberFormatException e) {
@@ -27,12 +27,12 @@ final class CsvFile {
             }
         }
 
-        int count(String column) {
+        public int count(String column) {
             return (int) number(column);
         }
     }
 
-    static <T> List<T> read(Path file, Function<Row, T> parse) {
+    public static <T> List<T> read(Path file, Function<Row, T> parse) {
         try {
             List<List<String>> lines = Files.readAllLines(file).stream()
                     .map(line -> List.of(line.split(",", -1)))

@@ -1,0 +1,5 @@
+/** Reads the files of published traces. */
+@NullMarked
+package io.merapi.bench.csv;
+
+import org.jspecify.annotations.NullMarked;
