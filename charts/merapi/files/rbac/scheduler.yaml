@@ -38,10 +38,10 @@ rules:
     resources: [hypernodes]
     verbs: [list, watch]
   - apiGroups: [merapi.io]
-    resources: [gpukinds, queuepolicies]
+    resources: [gpukinds, nodereservations, queuepolicies]
     verbs: [list, watch]
   - apiGroups: [merapi.io]
-    resources: [gpukinds/status]
+    resources: [gpukinds/status, nodereservations/status]
     verbs: [patch]
   # delete: the days that are no longer kept.
   - apiGroups: [merapi.io]

@@ -31,6 +31,7 @@ public final class CrdGeneration implements CRDPostProcessor {
             "lastScheduleTime",
             "lastSuccessfulTime",
             "createTime",
+            "start",
             "startTimestamp",
             "endTimestamp");
 
@@ -126,6 +127,22 @@ public final class CrdGeneration implements CRDPostProcessor {
                         text("TierName", ".spec.tierName"),
                         count("NodeCount", ".status.nodeCount"),
                         column("Age", "date", ".metadata.creationTimestamp")));
+            }
+            case "NodeReservation" -> {
+                describe(
+                        root,
+                        "Sets nodes aside for a time: for maintenance, or for some queues. Other jobs start on"
+                                + " them only if they will end before that.");
+                root.setRequired(List.of("spec"));
+                version.setAdditionalPrinterColumns(List.of(
+                        text("PHASE", ".status.phase"),
+                        text("START", ".spec.start"),
+                        text("END", ".status.end"),
+                        text("QUEUES", ".spec.queues"),
+                        count("NODES", ".status.nodes"),
+                        count("REMAINING-PODS", ".status.remainingPods"),
+                        age(),
+                        text("MESSAGE", ".status.message")));
             }
             case "QueuePolicy" -> {
                 root.getProperties().remove("status");

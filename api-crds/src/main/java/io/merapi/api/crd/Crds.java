@@ -9,6 +9,7 @@ import io.merapi.api.bus.Command;
 import io.merapi.api.flow.JobFlow;
 import io.merapi.api.flow.JobTemplate;
 import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.nodereservation.NodeReservation;
 import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
@@ -34,7 +35,8 @@ public final class Crds {
             HyperNode.class);
 
     public static final List<Class<? extends HasMetadata>> KINDS = Stream.concat(
-                    VOLCANO_KINDS.stream(), Stream.of(GpuKind.class, QueuePolicy.class, UsageRecord.class))
+                    VOLCANO_KINDS.stream(),
+                    Stream.of(GpuKind.class, QueuePolicy.class, NodeReservation.class, UsageRecord.class))
             .toList();
 
     private Crds() {}

@@ -98,6 +98,9 @@ final class KindPages {
             String objectType;
             if (KUBERNETES_TYPES.containsKey(name)) {
                 objectType = KUBERNETES_TYPES.get(name);
+            } else if (element.fields().containsKey("matchLabels")) {
+                // A nodeSelector is a label selector in one kind and a map in another, so its name does not tell.
+                objectType = "LabelSelector";
             } else if (element.fields().isEmpty()) {
                 objectType = "object";
             } else if (!element.root().equals(jobSpec.root())

@@ -26,6 +26,7 @@ import io.merapi.api.bus.Command;
 import io.merapi.api.flow.JobFlow;
 import io.merapi.api.flow.JobTemplate;
 import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.nodereservation.NodeReservation;
 import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
@@ -49,6 +50,7 @@ final class ClusterCleaner {
     /** Cluster-scoped kinds of which a new sandbox has no objects. */
     private static final List<Class<? extends HasMetadata>> INITIALLY_ABSENT_KINDS = List.of(
             QueuePolicy.class,
+            NodeReservation.class,
             GpuKind.class,
             UsageRecord.class,
             HyperNode.class,

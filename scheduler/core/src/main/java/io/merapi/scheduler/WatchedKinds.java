@@ -10,6 +10,7 @@ import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.merapi.api.WireValues;
 import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.nodereservation.NodeReservation;
 import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
@@ -20,6 +21,7 @@ import io.merapi.scheduler.facts.DisruptionBudgetFacts;
 import io.merapi.scheduler.facts.GpuKindFacts;
 import io.merapi.scheduler.facts.HyperNodeFacts;
 import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.NodeReservationFacts;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.QueueFacts;
 import io.merapi.scheduler.facts.QueuePolicyFacts;
@@ -86,6 +88,10 @@ public final class WatchedKinds {
         kinds.add(new WatchedKind<UsageRecord, Change>(
                 UsageRecord.class, UsageRecordFacts::of, usage -> new Change.UsageRecordDeleted(usage.name())));
         VolumeLedger.WATCHED_KINDS.forEach(watchedKind -> kinds.add(watchedKind.map(Change.StorageChanged::new)));
+        kinds.add(new WatchedKind<NodeReservation, Change>(
+                NodeReservation.class,
+                NodeReservationFacts::of,
+                reservation -> new Change.NodeReservationDeleted(reservation.name())));
         DeviceLedger.WATCHED_KINDS.forEach(watchedKind -> kinds.add(watchedKind.map(Change.DevicesChanged::new)));
         return List.copyOf(kinds);
     }

@@ -8,6 +8,7 @@ import io.merapi.scheduler.facts.DisruptionBudgetFacts;
 import io.merapi.scheduler.facts.GpuKindFacts;
 import io.merapi.scheduler.facts.HyperNodeFacts;
 import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.NodeReservationFacts;
 import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.QueueFacts;
@@ -82,6 +83,9 @@ public final class CacheUpdater {
         if (!editedQueues.isEmpty()) {
             queues.rebuildTree();
         }
+        if (cache.nodeReservations().refresh(now, gangs::releaseHolds)) {
+            gangs.all().forEach(gangs::markDirty);
+        }
         boolean everything = reconfigured;
         boolean otherGpus = cache.gpuKinds().refresh(gangs::releaseHolds);
         if (everything || otherGpus || !editedQueues.isEmpty() || !editedPriorities.isEmpty()) {
@@ -138,6 +142,11 @@ public final class CacheUpdater {
             }
             case PodGroupFacts group -> gangs.update(group, now);
             case Change.PodGroupDeleted(ObjectRef group) -> gangs.remove(group);
+            case NodeReservationFacts reservation -> cache.nodeReservations().update(reservation);
+            case Change.NodeReservationDeleted(String name) ->
+                cache.nodeReservations().remove(name);
+            case Change.NodeReservationStatusWriteFailed(String name) ->
+                cache.nodeReservations().statusWriteFailed(name, now);
             case NodeFacts node -> updateNode(node.name(), node);
             case Change.NodeDeleted(String name) -> updateNode(name, null);
             case QueueFacts queue -> {

@@ -35,6 +35,7 @@ public final class ClusterCache {
     private final UsageHistory usage = new UsageHistory(resources, this::now);
     private final PodUsageMeter usageMeter = new PodUsageMeter(usage);
     private final QueueCache queues = new QueueCache(resources, events, usageMeter);
+    private final NodeReservationCache nodeReservations = new NodeReservationCache(nodes);
     private final PriorityClassCache priorities = new PriorityClassCache();
     private final AffinityIndex affinity = new AffinityIndex();
     private final ClaimLedgers claims =
@@ -73,6 +74,10 @@ public final class ClusterCache {
 
     public NodeCache nodes() {
         return nodes;
+    }
+
+    public NodeReservationCache nodeReservations() {
+        return nodeReservations;
     }
 
     public QueueCache queues() {

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
  * {@link ClusterEventCounters}. A feature or plugin names those that can end the waits that it causes.
  */
 public enum ClusterEvent {
-    /** A node was added or deleted, or its allocatable, labels, taints or kind of GPU changed. */
+    /** A node was added or deleted, or its allocatable, labels, taints, kind of GPU or NodeReservations changed. */
     NODE_CHANGED,
     /** A queue was added or deleted, or its spec or its effective QueuePolicy changed. */
     QUEUE_CHANGED,

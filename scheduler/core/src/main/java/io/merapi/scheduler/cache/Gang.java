@@ -39,7 +39,8 @@ public final class Gang {
     private Set<String> movedOffNodes = Set.of();
     private StatusWriteCache<PodGroupStatusFacts> statusWrites = new StatusWriteCache<>();
     private QueueUsage inqueueUsage = QueueUsage.ZERO;
-    private Map<List<Shape>, Long> demand = Map.of();
+    private Map<WaitingPods, Long> demand = Map.of();
+    private NodeReservationAccess nodeAccess = NodeReservationAccess.OPEN;
     private Map<PodSetKey, Integer> waitingForDevices = Map.of();
 
     @Nullable
@@ -134,6 +135,15 @@ public final class Gang {
 
     public void addMovedOffNode(String node) {
         movedOffNodes = Stream.concat(movedOffNodes.stream(), Stream.of(node)).collect(Collectors.toUnmodifiableSet());
+    }
+
+    /** The NodeReservations that keep it off their nodes, as of its last reconciliation. */
+    public NodeReservationAccess nodeAccess() {
+        return nodeAccess;
+    }
+
+    public void setNodeAccess(NodeReservationAccess access) {
+        nodeAccess = access;
     }
 
     public StatusWriteCache<PodGroupStatusFacts> statusWrites() {
@@ -320,8 +330,9 @@ public final class Gang {
      */
     public void chargeQueue(QueueUsage newInqueue, Map<PodSetKey, Integer> pending, SwitchableGpuPods switchable) {
         if (queue != null) {
-            Map<List<Shape>, Long> newDemand = pending.isEmpty() ? Map.of() : new LinkedHashMap<>();
-            pending.forEach((podSetKey, pods) -> newDemand.merge(switchable.shapes(podSetKey), (long) pods, Long::sum));
+            Map<WaitingPods, Long> newDemand = pending.isEmpty() ? Map.of() : new LinkedHashMap<>();
+            pending.forEach((podSetKey, pods) ->
+                    newDemand.merge(new WaitingPods(switchable.shapes(podSetKey), nodeAccess), (long) pods, Long::sum));
             queue.replaceInqueue(inqueueUsage, newInqueue);
             newDemand.forEach(queue::addDemand);
             for (var entry : demand.entrySet()) {

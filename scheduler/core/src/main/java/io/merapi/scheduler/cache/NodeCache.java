@@ -3,6 +3,7 @@ package io.merapi.scheduler.cache;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.api.gpu.GpuKindSpec;
+import io.merapi.api.nodereservation.NodeReservationTerms;
 import io.merapi.api.placement.NodeConstraints;
 import io.merapi.scheduler.cards.NodeCards;
 import io.merapi.scheduler.cards.VgpuLayout;
@@ -34,6 +35,7 @@ public final class NodeCache {
     private final NodeImageIndex nodeImageIndex = new NodeImageIndex();
     private final NodeCards noCards;
     private Map<String, GpuKindSpec> gpuKinds = Map.of();
+    private List<NodeReservationTerms> nodeReservations = List.of();
     private VgpuResolver vgpus = VgpuResolver.DEFAULT;
     private ReferencedLabels referencedLabels = new ReferencedLabels();
     private ResourceVector allocatable = ResourceVector.NONE;
@@ -170,12 +172,22 @@ public final class NodeCache {
         gpuKinds = kinds;
         resources.retainGpus(
                 kinds.values().stream().map(GpuKindSpec::resourceName).collect(Collectors.toSet()));
+        return moveToOtherPools();
+    }
+
+    /** Like {@link #setGpuKinds}, for the NodeReservations that have not ended. */
+    List<Gang> setNodeReservations(List<NodeReservationTerms> reservations) {
+        nodeReservations = reservations;
+        return moveToOtherPools();
+    }
+
+    private Pool.Key poolKeyOf(NodeInfo node) {
+        return Pool.Key.of(node.facts(), node.devices, gpuKinds, vgpus, nodeReservations);
+    }
+
+    private List<Gang> moveToOtherPools() {
         events.record(ClusterEvent.NODE_CHANGED);
-        return all()
-                .filter(node ->
-                        !Pool.Key.of(node.facts(), node.devices, kinds, vgpus).equals(requireNonNull(node.pool()).key))
-                .toList()
-                .stream()
+        return all().filter(node -> !poolKeyOf(node).equals(requireNonNull(node.pool()).key)).toList().stream()
                 .flatMap(node -> setFacts(node, node.facts()).stream())
                 .toList();
     }
@@ -216,8 +228,7 @@ public final class NodeCache {
         offeringGpusTwice -= node.offersGpusTwice ? 1 : 0;
         node.offersGpusTwice = false;
         if (facts != null) {
-            Pool pool = pools.computeIfAbsent(
-                    Pool.Key.of(facts, node.devices, gpuKinds, vgpus), key -> new Pool(key, resources));
+            Pool pool = pools.computeIfAbsent(poolKeyOf(node), key -> new Pool(key, resources));
             node.cards = pool.cards();
             ResourceVector ofPlugins = node.cards.withDerived(resources.toVector(facts.allocatable()));
             long twice = DeviceSupply.gpusOfferedTwice(node.devices, ofPlugins, pool, resources, gpuKinds);

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.merapi.api.Keys;
 import io.merapi.api.gpu.GpuKindSpec;
 import io.merapi.api.gpu.NodeGpuResource;
+import io.merapi.api.nodereservation.NodeReservationTerms;
 import io.merapi.api.placement.Architectures;
 import io.merapi.api.placement.NodeTaint;
 import io.merapi.scheduler.cards.CardFilter;
@@ -25,8 +26,8 @@ import java.util.function.BinaryOperator;
 import java.util.function.Function;
 
 /**
- * A node pool: nodes of one node group and architecture, with the same GPUs and the same taints. The same workloads can
- * use all of them, so fair shares are worked out for each pool.
+ * A node pool: nodes of one node group and architecture, with the same GPUs, taints and NodeReservations. The same
+ * workloads can use all of them, so fair shares are worked out for each pool.
  */
 public final class Pool {
 
@@ -37,8 +38,14 @@ public final class Pool {
             boolean inService,
             List<NodeGpuResource> gpus,
             VgpuLayout vgpu,
-            DeviceOffer.Layout devices) {
-        static Key of(NodeFacts node, DeviceOffer devices, Map<String, GpuKindSpec> kinds, VgpuResolver vgpus) {
+            DeviceOffer.Layout devices,
+            List<String> nodeReservations) {
+        static Key of(
+                NodeFacts node,
+                DeviceOffer devices,
+                Map<String, GpuKindSpec> kinds,
+                VgpuResolver vgpus,
+                List<NodeReservationTerms> reservations) {
             return new Key(
                     node.labels().getOrDefault(Keys.NODE_GROUP, ""),
                     node.labels().getOrDefault(Architectures.LABEL, ""),
@@ -49,7 +56,11 @@ public final class Pool {
                     node.taints().stream().noneMatch(NodeTaint::meansOutOfService),
                     NodeGpuResource.of(node.labels(), node.allocatable(), kinds),
                     vgpus.layoutOf(node),
-                    devices.layout());
+                    devices.layout(),
+                    reservations.stream()
+                            .filter(reservation -> reservation.nodes().matches(node.labels()))
+                            .map(NodeReservationTerms::name)
+                            .toList());
         }
     }
 
@@ -112,6 +123,11 @@ public final class Pool {
     /** Empty for nodes outside any group. */
     public String nodeGroup() {
         return key.nodeGroup();
+    }
+
+    /** The names of the NodeReservations that select its nodes and have not ended. */
+    public List<String> nodeReservations() {
+        return key.nodeReservations();
     }
 
     /** Whether its nodes are ready and not cordoned. */

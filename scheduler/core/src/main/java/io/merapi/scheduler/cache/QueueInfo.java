@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class QueueInfo {
     private final QueueCache tree;
     private final Map<Pool, ResourceVector> usedByPool = new HashMap<>();
-    private final Map<List<Shape>, Long> demand = new LinkedHashMap<>();
+    private final Map<WaitingPods, Long> demand = new LinkedHashMap<>();
     private final Map<PodSetKey, Long> waitingForDevices = new LinkedHashMap<>(0);
     private final StatusWriteCache<Map<String, Long>> statusWrites = new StatusWriteCache<>();
     final List<QueueInfo> children = new ArrayList<>();
@@ -118,11 +118,8 @@ public final class QueueInfo {
         return guarantee;
     }
 
-    /**
-     * How many pods wait for capacity, by the shapes that they could have. A pod has several if its kind of GPU is
-     * open.
-     */
-    public Map<List<Shape>, Long> demand() {
+    /** How many pods wait for capacity. */
+    public Map<WaitingPods, Long> demand() {
         return demand;
     }
 
@@ -135,7 +132,7 @@ public final class QueueInfo {
     public ResourceVector requested() {
         ResourceVector requested = own.used();
         for (var entry : demand.entrySet()) {
-            requested = requested.plus(entry.getKey().getFirst().request(), entry.getValue());
+            requested = requested.plus(entry.getKey().shapes().getFirst().request(), entry.getValue());
         }
         return requested;
     }
@@ -239,9 +236,9 @@ public final class QueueInfo {
                 waitingForDevices.merge(podSetKey, (long) sign * count, (a, b) -> a + b == 0 ? null : a + b));
     }
 
-    void addDemand(List<Shape> shapes, long pods) {
+    void addDemand(WaitingPods waiting, long pods) {
         tree.events.record(ClusterEvent.QUEUE_USAGE_CHANGED);
-        demand.merge(shapes, pods, (a, b) -> a + b == 0 ? null : a + b);
+        demand.merge(waiting, pods, (a, b) -> a + b == 0 ? null : a + b);
     }
 
     void charge(@Nullable Pool pool, Assignment assignment, int sign) {

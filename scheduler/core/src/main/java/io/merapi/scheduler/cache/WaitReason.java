@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param scarce the resource that the nodes are short of, if that alone is enough to keep the pods waiting
  * @param byPodSet if any one of several different pods would do, why each cannot be placed
- * @param note why evicting other pods is no way out, or empty
+ * @param note which nodes NodeReservations keep them off, and why evicting other pods is no way out, or empty
  */
 public record WaitReason(
         Code code, String message, @Nullable Integer scarce, Map<PodSetKey, WaitReason> byPodSet, String note) {
@@ -53,6 +53,7 @@ public record WaitReason(
         GANG_TOO_LARGE("GangTooLarge"),
         PLACEMENT_RULES("PlacementRules"),
         REJECTED_BY_NODE("RejectedByNode"),
+        NODE_RESERVED("NodeReserved"),
         CLAIM_NOT_READY("ClaimNotReady"),
         WAITING_FOR_CLAIMS("WaitingForClaims"),
         WAITING_FOR_DEVICE_PLUGIN("WaitingForDevicePlugin"),
@@ -105,11 +106,15 @@ public record WaitReason(
         }
 
         /**
-         * Whether the wait may last for ever. The minResources of a gang that waits like this do not count against its
+         * Whether the wait may last for ever, or for as long as a NodeReservation. The minResources of a gang that waits like this do not count against its
          * queue.
          */
         public boolean mayNeverEnd() {
-            return isUnresolvable() || this == PLACEMENT_RULES || this == REJECTED_BY_NODE || this == CLAIM_NOT_READY;
+            return isUnresolvable()
+                    || this == NODE_RESERVED
+                    || this == PLACEMENT_RULES
+                    || this == REJECTED_BY_NODE
+                    || this == CLAIM_NOT_READY;
         }
 
         /** Whether pods that end, or are evicted, may end the wait. */

@@ -15,6 +15,7 @@ import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.framework.QueueOrderKey;
 import io.merapi.scheduler.gpu.GpuKindChooser;
 import io.merapi.scheduler.placement.GangRequest;
+import io.merapi.scheduler.placement.NodeReservationExplainer;
 import io.merapi.scheduler.placement.PlacementAttempt;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.queueing.GangQueueingState;
@@ -197,16 +198,24 @@ final class AllocateAction implements CycleStep {
                 && gang.topology().subGroupPolicies().isEmpty()) {
             PlacementAttempt batch = placer.attempt(
                     bucket.signature().queue(),
-                    GangRequest.of(new GangMinimum(more, Map.of()), gang.pendingPodSets(), framework.taskOrder(gang)));
+                    GangRequest.of(new GangMinimum(more, Map.of()), gang.pendingPodSets(), framework.taskOrder(gang))
+                            .with(request.access()));
             if (features.minResourcesCheck.check(bucket, batch) == null) {
                 batch.place(gang);
             }
         }
     }
 
+    private String note(PendingBucket bucket, PlacementAttempt attempt, WaitReason cause) {
+        String reserved =
+                cause.code() == WaitReason.Code.QUEUE_AT_CAPABILITY ? "" : NodeReservationExplainer.note(attempt);
+        String obstacle = features.preemption.obstacleFor(bucket);
+        return reserved.isEmpty() ? obstacle : obstacle.isEmpty() ? reserved : reserved + "; " + obstacle;
+    }
+
     private void markUnschedulable(PendingBucket bucket, PlacementAttempt attempt) {
         WaitReason cause = features.gpuChooser.explain(bucket, schedulability.explain(bucket, attempt));
-        WaitReason reason = cause.withNote(cause.code().isForCapacity() ? features.preemption.obstacleFor(bucket) : "");
+        WaitReason reason = cause.withNote(cause.code().isForCapacity() ? note(bucket, attempt, cause) : "");
         if (!reason.equals(bucket.waitReason())) {
             bucket.setWaitReason(reason, attempt.minResources());
             bucket.gangs().forEach(orderKey -> cache.gangs().markDirty(orderKey.gang()));

@@ -17,6 +17,7 @@ import io.merapi.scheduler.holdlimit.IdleCapacityMeter;
 import io.merapi.scheduler.minresources.MinResourcesCheck;
 import io.merapi.scheduler.minresources.MinResourcesFairShareLimit;
 import io.merapi.scheduler.minresources.MinResourcesHolds;
+import io.merapi.scheduler.nodereservation.NodeReservationAction;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.preemption.PreemptionAction;
 import io.merapi.scheduler.preemption.PreemptionExecutor;
@@ -59,6 +60,7 @@ final class FeatureRegistry {
     final PartialGangTimeout partialGangTimeout;
     final OverbookedNodeRepair overbookingRepair;
     final ShuffleAction shuffle;
+    final NodeReservationAction nodeReservations;
     final PlacementQueueingHints placementHints;
     final FreedCapacityQueueingHint freedCapacity;
 
@@ -116,6 +118,7 @@ final class FeatureRegistry {
         overbookingRepair = new OverbookedNodeRepair(cache, framework);
 
         shuffle = new ShuffleAction(cache, framework);
+        nodeReservations = new NodeReservationAction(cache, framework);
 
         placementHints = new PlacementQueueingHints(cache, framework, schedulingQueue);
         freedCapacity = new FreedCapacityQueueingHint(cache, schedulingQueue, reservations::mayIgnoreSome);

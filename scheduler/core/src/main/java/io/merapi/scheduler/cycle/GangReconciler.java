@@ -92,6 +92,7 @@ final class GangReconciler implements RequeueHooks {
         }
 
         // 2. Bind what is ready, and release what is held without cause.
+        features.nodeReservations.releaseClosedNodes(gang, cycle);
         features.backfill.reconcile(gang);
         WaitReason whileAssigned = features.binder.reconcile(gang, cycle);
         features.partialGangTimeout.reconcile(gang, cycle);
@@ -101,6 +102,7 @@ final class GangReconciler implements RequeueHooks {
         features.priorityQuotas.reconcile(gang);
 
         // 4. Queue it for the pods that still need nodes, and charge its queue.
+        features.nodeReservations.updateAccess(gang, cycle);
         Map<PodSetKey, Integer> pending = features.binder.podsToPlace(gang, cycle);
         blocked = blocked != null ? blocked : features.partialGangTimeout.backoff(gang, cycle);
         if (group == null || blocked != null) {
@@ -243,7 +245,7 @@ final class GangReconciler implements RequeueHooks {
         addIfAny(parts, features.minResourcesHolds.keyOf(gang, request, cycle));
         return new SchedulingSignature(
                 queue,
-                podsKnown ? request : GangRequest.NONE,
+                podsKnown ? request : GangRequest.NONE.with(request.access()),
                 gang.isPartial() || retriedFirst,
                 gang.lifecycle().isEnqueued() ? null : gang.minResources(),
                 maySwitchGpus ? switchable : SwitchableGpuPods.NONE,

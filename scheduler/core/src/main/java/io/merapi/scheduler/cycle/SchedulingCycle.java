@@ -70,6 +70,7 @@ public final class SchedulingCycle {
         // These evict pods for the sake of their nodes. They are rare, and must not delay a bind.
         steps.add(features.overbookingRepair::repair);
         steps.add(features.shuffle::run);
+        steps.add(features.nodeReservations);
         // An estimate is worth its cost only when nothing else will change.
         steps.add(features.startTimes::update);
     }

@@ -113,6 +113,7 @@ final class BusyNodeDescheduler {
         return cache.nodes()
                 .all()
                 .filter(node -> requireNonNull(node.pool()).inService()
+                        && !cache.nodeReservations().isRestricted(requireNonNull(node.pool()))
                         && Optional.ofNullable(cache.loads().of(node))
                                 .filter(which)
                                 .isPresent())

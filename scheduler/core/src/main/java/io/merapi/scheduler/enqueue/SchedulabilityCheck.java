@@ -13,6 +13,7 @@ import io.merapi.scheduler.minresources.MinResourcesCheck;
 import io.merapi.scheduler.placement.CapacityFitExplainer;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.NodeClassSet;
+import io.merapi.scheduler.placement.NodeReservationExplainer;
 import io.merapi.scheduler.placement.PlacementAttempt;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.placement.UnresolvableFitExplainer;
@@ -170,11 +171,16 @@ public final class SchedulabilityCheck {
     private WaitReason explainEach(PendingBucket bucket, @Nullable WaitReason before) {
         Map<PodSetKey, WaitReason> byPodSet = new LinkedHashMap<>();
         for (GangRequest.PodSet podSet : bucket.signature().request().podSets()) {
-            PlacementAttempt alone =
-                    placer.attempt(bucket.signature().queue(), new GangRequest(GangMinimum.ONE, List.of(podSet)));
+            PlacementAttempt alone = placer.attempt(
+                    bucket.signature().queue(),
+                    new GangRequest(
+                            GangMinimum.ONE,
+                            List.of(podSet),
+                            bucket.signature().request().access()));
             WaitReason capability = capability(bucket, alone.minResources());
             WaitReason obstacle = alone.claimWaitReason();
-            WaitReason unresolvable = unresolvable(capability, obstacle != null ? obstacle : fitErrors.of(alone));
+            WaitReason unresolvable = unresolvable(
+                    capability, obstacle != null ? obstacle : NodeReservationExplainer.fitError(alone, fitErrors::of));
             // For a pod with per-node checks, only a trial shows which rule is in the way.
             boolean keepsReason = unresolvable == null
                     && (!framework.needsPerNodeChecks(bucket.first(), podSet.key()) || !alone.fits(bucket.first()));
@@ -213,10 +219,12 @@ public final class SchedulabilityCheck {
     private @Nullable WaitReason fitError(PendingBucket bucket, PlacementAttempt attempt) {
         FitErrorCache known = bucket.featureStates().get(FitErrorCache.class, FitErrorCache::new);
         if (known.layoutVersion != cache.layoutVersion()) {
-            known.fitError = findFitError(bucket, attempt);
+            known.fitError = NodeReservationExplainer.fitError(attempt, each -> findFitError(bucket, each));
             known.layoutVersion = cache.layoutVersion();
         }
-        return known.fitError != null ? known.fitError : fitErrors.ofDevices(attempt);
+        return known.fitError != null
+                ? known.fitError
+                : NodeReservationExplainer.fitError(attempt, fitErrors::ofDevices);
     }
 
     private @Nullable WaitReason findFitError(PendingBucket bucket, PlacementAttempt attempt) {

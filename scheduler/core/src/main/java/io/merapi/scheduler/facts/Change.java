@@ -29,6 +29,9 @@ public sealed interface Change
                 Change.UsageRecordDeleted,
                 Change.UsageRecordsServed,
                 Change.NodeDeleted,
+                NodeReservationFacts,
+                Change.NodeReservationDeleted,
+                Change.NodeReservationStatusWriteFailed,
                 Change.PodDeleted,
                 Change.PodAwaitingReplacement,
                 Change.PodRejectedByKubelet,
@@ -54,6 +57,8 @@ public sealed interface Change
                 Change.PodGroupStatusWriteFailed,
                 Change.QueueStatusWriteFailed {
     record NodeDeleted(String name) implements Change {}
+
+    record NodeReservationDeleted(String name) implements Change {}
 
     /** The pod was deleted, or the scheduler no longer needs to track it. */
     record PodDeleted(String uid) implements Change {}
@@ -128,4 +133,6 @@ public sealed interface Change
     record QueueStatusWriteFailed(String name) implements Change {}
 
     record GpuKindStatusWriteFailed(String name) implements Change {}
+
+    record NodeReservationStatusWriteFailed(String name) implements Change {}
 }

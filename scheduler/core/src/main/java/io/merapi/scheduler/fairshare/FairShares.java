@@ -77,9 +77,9 @@ public final class FairShares implements DeservedShares {
                 .filter(pool -> !queue.usedIn(pool).isZero())
                 .forEach(pool -> wanted.put(pool, queue.usedIn(pool)));
         queue.demand()
-                .forEach((shapes, pods) -> shapes.forEach(shape -> {
+                .forEach((waiting, pods) -> waiting.shapes().forEach(shape -> {
                     for (Pool pool : placer.pools(shape)) {
-                        if (framework.allows(queue, pool)) {
+                        if (framework.allows(queue, pool) && waiting.access().allows(pool)) {
                             wanted.merge(pool, ResourceVector.NONE.plus(shape.request(), pods), ResourceVector::plus);
                         }
                     }

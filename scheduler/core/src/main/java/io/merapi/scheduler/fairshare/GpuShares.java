@@ -3,7 +3,7 @@ package io.merapi.scheduler.fairshare;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
-import io.merapi.scheduler.cache.Shape;
+import io.merapi.scheduler.cache.WaitingPods;
 import io.merapi.scheduler.fairshare.GpuMaxMinFairness.PodDemand;
 import io.merapi.scheduler.fairshare.GpuMaxMinFairness.QueueDemand;
 import io.merapi.scheduler.framework.Framework;
@@ -176,11 +176,12 @@ final class GpuShares {
     }
 
     /** What a pod would be charged in each pool that the queue may use, with each of the shapes that it could have. */
-    private List<PoolCharge> charges(QueueInfo queue, List<Shape> shapes) {
-        return shapes.stream()
+    private List<PoolCharge> charges(QueueInfo queue, WaitingPods waiting) {
+        return waiting.shapes().stream()
                 .filter(shape -> cache.resources().hasGpus(shape.request()))
                 .flatMap(shape -> placer.pools(shape).stream()
-                        .filter(pool -> framework.allows(queue, pool))
+                        .filter(pool -> framework.allows(queue, pool)
+                                && waiting.access().allows(pool))
                         .map(pool -> new PoolCharge(pool, pool.leastCharge(shape))))
                 .toList();
     }

@@ -32,7 +32,10 @@ record QueueDeviceDemand(Map<Pool, DeviceDemand> byPool, long claims) {
                 if (claim.name() == null || seen.add(claim.name())) {
                     var byPool = new LinkedHashMap<>(claim.byPool());
                     Set<Pool> feasible = placer.pools(podSetKey.shape());
-                    byPool.keySet().removeIf(pool -> !feasible.contains(pool) || !framework.allows(queue, pool));
+                    byPool.keySet()
+                            .removeIf(pool -> !feasible.contains(pool)
+                                    || !framework.allows(queue, pool)
+                                    || cache.nodeReservations().shutsOut(queue, pool));
                     counts.merge(byPool, claim.name() == null ? pods : 1, ResourceVector::sum);
                 }
             }

@@ -59,6 +59,16 @@ public final class EvictionProtections {
         if (byPlugin != null) {
             return byPlugin;
         }
+        return refusal(pod, now);
+    }
+
+    /** What protects the pod even from being evicted off the nodes of a NodeReservation, or null. */
+    public @Nullable Protection fromNodeReservation(PodInfo pod, Instant now) {
+        Protection unconditional = unconditional(pod.facts());
+        return unconditional != null ? unconditional : refusal(pod, now);
+    }
+
+    private static @Nullable Protection refusal(PodInfo pod, Instant now) {
         PodInfo.WriteFailure failed = pod.evictionFailure();
         return failed != null && now.isBefore(failed.retryAt())
                 ? new Protection("the API server's refusal to evict them", failed.retryAt())

@@ -8,6 +8,7 @@ import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.NodeBucket;
 import io.merapi.scheduler.cache.NodeCache;
 import io.merapi.scheduler.cache.NodeClass;
+import io.merapi.scheduler.cache.NodeReservationCache;
 import io.merapi.scheduler.cache.NodeTraits;
 import io.merapi.scheduler.cache.PodSetKey;
 import io.merapi.scheduler.cache.Pool;
@@ -37,7 +38,11 @@ import org.jspecify.annotations.Nullable;
  * listed in {@link Plugin}, says how. A new instance is made whenever the configuration changes.
  */
 public final class Framework {
+    /** Outweighs the scores for packing and spreading, but not the one that keeps CPUs free for idle GPUs. */
+    private static final double RESTRICTED_POOL_SCORE = 10_000;
+
     private final SchedulerConfig config;
+    private final NodeReservationCache nodeReservations;
     private final PluginInstances plugins;
     private final List<JobOrderPlugin> jobOrders;
     private final List<TaskOrderPlugin> taskOrders;
@@ -57,6 +62,7 @@ public final class Framework {
 
     public Framework(ClusterCache cache) {
         config = cache.config();
+        nodeReservations = cache.nodeReservations();
         plugins = new PluginInstances(cache);
         jobOrders = plugins.collect(JobOrderPlugin.class, PluginSwitch.JOB_ORDER);
         taskOrders = plugins.collect(TaskOrderPlugin.class, PluginSwitch.TASK_ORDER).stream()
@@ -202,17 +208,26 @@ public final class Framework {
         return poolFilters.stream().allMatch(plugin -> plugin.allows(queue, pool));
     }
 
-    /** The pools that are in service and that the queue may use. */
+    /** The pools that are in service and that the queue may use now. */
     public List<Pool> usablePools(QueueInfo queue, NodeCache nodes) {
+        return nodes.pools().stream()
+                .filter(pool -> pool.inService() && allows(queue, pool) && !nodeReservations.shutsOut(queue, pool))
+                .toList();
+    }
+
+    /** The same, if there were no NodeReservations. */
+    public List<Pool> allowedPools(QueueInfo queue, NodeCache nodes) {
         return nodes.pools().stream()
                 .filter(pool -> pool.inService() && allows(queue, pool))
                 .toList();
     }
 
+    /** A job that may use the nodes of a NodeReservation goes there first, and leaves the others to jobs that may not. */
     public double poolScore(QueueInfo queue, Pool pool) {
-        return poolScores.stream()
-                .mapToDouble(plugin -> plugin.score(queue, pool))
-                .sum();
+        return (nodeReservations.isRestricted(pool) ? RESTRICTED_POOL_SCORE : 0)
+                + poolScores.stream()
+                        .mapToDouble(plugin -> plugin.score(queue, pool))
+                        .sum();
     }
 
     /**

@@ -232,7 +232,7 @@ public final class GpuKindChoiceReconciler {
         if (switchable.isNone()) {
             return List.of();
         }
-        return search.combinations(queue, switchable, PlacementAttempt::podsThatFit).stream()
+        return search.combinations(queue, gang.nodeAccess(), switchable, PlacementAttempt::podsThatFit).stream()
                 .map(choice -> {
                     Map<PodSetKey, Integer> other = new LinkedHashMap<>(pods);
                     other.keySet().removeIf(podSetKey -> choice.containsKey(podSetKey.role()));

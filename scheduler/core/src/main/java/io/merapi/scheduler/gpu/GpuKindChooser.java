@@ -173,7 +173,8 @@ public final class GpuKindChooser {
 
     private List<Map<String, Map<String, Integer>>> combinations(
             PendingBucket bucket, ToIntFunction<PlacementAttempt> capacity) {
-        return search.combinations(bucket.signature().queue(), bucket.switchableGpus(), capacity);
+        return search.combinations(
+                bucket.signature().queue(), bucket.signature().request().access(), bucket.switchableGpus(), capacity);
     }
 
     private static boolean isCurrent(PendingBucket bucket, Map<String, Map<String, Integer>> pods) {

@@ -3,6 +3,7 @@ package io.merapi.scheduler.gpu;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.GangMinimum;
+import io.merapi.scheduler.cache.NodeReservationAccess;
 import io.merapi.scheduler.cache.PodSetKey;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.SwitchableGpuPods;
@@ -35,7 +36,10 @@ record GpuKindSearch(ResourceIndex resources, Placer placer) {
      * @param capacity how many of an attempt's pods fit: now, or on empty nodes
      */
     List<Map<String, Map<String, Integer>>> combinations(
-            QueueInfo queue, SwitchableGpuPods switchable, ToIntFunction<PlacementAttempt> capacity) {
+            QueueInfo queue,
+            NodeReservationAccess access,
+            SwitchableGpuPods switchable,
+            ToIntFunction<PlacementAttempt> capacity) {
         // Several tasks may want the same kind, so the count of pods that fit must go on beyond this task's own.
         int enough = Math.clamp(
                 switchable.byRole().values().stream()
@@ -45,7 +49,7 @@ record GpuKindSearch(ResourceIndex resources, Placer placer) {
                 1,
                 Integer.MAX_VALUE);
         ToIntFunction<PodSetKey> podsThatFit = podSetKey -> capacity.applyAsInt(placer.attempt(
-                queue, new GangRequest(GangMinimum.ONE, List.of(new GangRequest.PodSet(podSetKey, enough)))));
+                queue, new GangRequest(GangMinimum.ONE, List.of(new GangRequest.PodSet(podSetKey, enough)), access)));
         if (switchable.vendorByKind().isEmpty()) {
             return GpuKindCombinations.of(switchable, podsThatFit, this::gpusPerPod).stream()
                     .map(Combination::pods)

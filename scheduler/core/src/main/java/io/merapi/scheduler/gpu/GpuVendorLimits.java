@@ -8,6 +8,7 @@ import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.FeatureStates;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangMinimum;
+import io.merapi.scheduler.cache.NodeReservationAccess;
 import io.merapi.scheduler.cache.OneVendorTasks;
 import io.merapi.scheduler.cache.OneVendorTasks.Task;
 import io.merapi.scheduler.cache.PodSetKey;
@@ -174,7 +175,9 @@ public final class GpuVendorLimits {
         var minimum = new GangMinimum(
                 stage.stream().mapToInt(Task::minimum).sum(),
                 stage.stream().collect(Collectors.toMap(Task::role, Task::minimum)));
-        return search.combinations(queue, switchable, PlacementAttempt::podsThatFitWhenEmpty).stream()
+        return search
+                .combinations(queue, NodeReservationAccess.OPEN, switchable, PlacementAttempt::podsThatFitWhenEmpty)
+                .stream()
                 .anyMatch(choice -> {
                     Map<PodSetKey, Integer> pods = new LinkedHashMap<>(named);
                     pods.putAll(switchable.podSetsFor(choice));

@@ -2,6 +2,7 @@ package io.merapi.scheduler.placement;
 
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangMinimum;
+import io.merapi.scheduler.cache.NodeReservationAccess;
 import io.merapi.scheduler.cache.PodSetKey;
 import io.merapi.scheduler.cache.Shape;
 import io.merapi.scheduler.framework.Framework;
@@ -17,8 +18,10 @@ import java.util.function.ToLongFunction;
 /**
  * What a gang asks for next: a minimum number of pods, and the pod sets that can make it up, in task order. Gangs of
  * one queue with equal requests all fit or all fail, so only one of them is tried.
+ *
+ * @param access the NodeReservations whose nodes the pods may not use
  */
-public record GangRequest(GangMinimum minimum, List<PodSet> podSets) {
+public record GangRequest(GangMinimum minimum, List<PodSet> podSets, NodeReservationAccess access) {
     /** The request of a PodGroup whose pods are not known yet. */
     public static final GangRequest NONE = new GangRequest(new GangMinimum(0, Map.of()), List.of());
 
@@ -40,6 +43,15 @@ public record GangRequest(GangMinimum minimum, List<PodSet> podSets) {
     /** A pod set, and the resources that each of its pods counts for. */
     private record PodSetCost(PodSet podSet, ResourceVector perPod) {}
 
+    /** A request that no NodeReservation limits. */
+    public GangRequest(GangMinimum minimum, List<PodSet> podSets) {
+        this(minimum, podSets, NodeReservationAccess.OPEN);
+    }
+
+    public GangRequest with(NodeReservationAccess other) {
+        return other.equals(access) ? this : new GangRequest(minimum, podSets, other);
+    }
+
     /** Caps each pod set at the number of pods that the minimum could use, so that more gangs have equal requests. */
     public static GangRequest of(GangMinimum minimum, Map<PodSetKey, Integer> pods, Comparator<PodSetKey> order) {
         int anyRole = minimum.anyRole();
@@ -48,9 +60,10 @@ public record GangRequest(GangMinimum minimum, List<PodSet> podSets) {
 
     /** Does not cap the pod sets of a gang with sub-groups, where any pod may be needed to complete one. */
     public static GangRequest of(Gang gang, GangMinimum minimum, Map<PodSetKey, Integer> pods, Framework framework) {
-        return gang.topology().subGroupPolicies().isEmpty()
+        GangRequest request = gang.topology().subGroupPolicies().isEmpty()
                 ? of(minimum, pods, framework.taskOrder(gang))
                 : of(minimum, pods, framework.taskOrder(gang), _ -> Integer.MAX_VALUE);
+        return request.with(gang.nodeAccess());
     }
 
     private static GangRequest of(

@@ -122,10 +122,12 @@ public final class MovableAssignments implements AutoCloseable {
                 .flatMap(node -> byNode.getOrDefault(node, List.of()).stream())
                 .toList();
         GangRequest request = GangRequest.of(
-                new GangMinimum(moving.size(), Map.of()),
-                moving.stream()
-                        .collect(Collectors.toMap(PlacedPod::podSetKey, _ -> 1, Integer::sum, LinkedHashMap::new)),
-                attempt.framework.taskOrder(gang));
+                        new GangMinimum(moving.size(), Map.of()),
+                        moving.stream()
+                                .collect(Collectors.toMap(
+                                        PlacedPod::podSetKey, _ -> 1, Integer::sum, LinkedHashMap::new)),
+                        attempt.framework.taskOrder(gang))
+                .with(attempt.request.access());
         moving.forEach(placed -> ledger.simulateRemove(placed.assignment()));
         Trial elsewhere = placer.attempt(attempt.queue, request)
                 .tryPlaceBeside(

@@ -8,6 +8,7 @@ import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangException;
 import io.merapi.scheduler.cache.NodeClass;
+import io.merapi.scheduler.cache.NodeReservationAccess;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.Shape;
@@ -69,7 +70,11 @@ public final class PlacementAttempt {
 
         this.headroom = new QueueHeadroom(queue, cache, framework);
         Set<Pool> usable = new LinkedHashSet<>(
-                request.podSets().isEmpty() ? framework.usablePools(queue, cache.nodes()) : List.of());
+                request.podSets().isEmpty()
+                        ? framework.allowedPools(queue, cache.nodes()).stream()
+                                .filter(request.access()::allows)
+                                .toList()
+                        : List.of());
         for (PodSet podSet : request.podSets()) {
             usable.addAll(usablePools(podSet).pools());
         }
@@ -93,7 +98,9 @@ public final class PlacementAttempt {
         List<Pool> allowed = new ArrayList<>();
         long capacity = 0;
         for (var pool : feasibleNodes.capacityWhenEmpty().entrySet()) {
-            if (filter.test(pool.getKey()) && framework.allows(queue, pool.getKey())) {
+            if (filter.test(pool.getKey())
+                    && framework.allows(queue, pool.getKey())
+                    && request.access().allows(pool.getKey())) {
                 allowed.add(pool.getKey());
                 capacity += pool.getValue();
             }
@@ -190,6 +197,14 @@ public final class PlacementAttempt {
                         .orElse(this)
                 : this;
         return within.mayFit() ? within.placeInTrial(gang, others) : null;
+    }
+
+    /** The same attempt, if there were no NodeReservations. */
+    public PlacementAttempt ignoringNodeReservations() {
+        return request.access().isOpen()
+                ? this
+                : new PlacementAttempt(
+                        cache, framework, feasibleNodes, queue, request.with(NodeReservationAccess.OPEN), poolFilter);
     }
 
     PlacementAttempt onArchitecture(String architecture) {

@@ -102,7 +102,7 @@ public final class UnresolvableFitExplainer {
 
     /** Null if the nodes that the queue may use have this much in total. */
     public @Nullable WaitReason ofMinResources(QueueInfo queue, ResourceVector minResources) {
-        ResourceVector offered = Pool.sum(framework.usablePools(queue, nodeCache), Pool::allocatable);
+        ResourceVector offered = Pool.sum(framework.allowedPools(queue, nodeCache), Pool::allocatable);
         return resources
                 .ofMinResources(minResources.excessOver(offered))
                 .findFirst()

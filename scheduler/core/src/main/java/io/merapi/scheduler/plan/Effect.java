@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.gpu.GpuKindStatus;
 import io.merapi.api.gpu.GpuReplacementAnnotation;
+import io.merapi.api.nodereservation.NodeReservationStatus;
 import io.merapi.api.vgpu.VgpuLedger;
 import io.merapi.scheduler.facts.pod.UnschedulableCondition;
 import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
@@ -110,6 +111,10 @@ public sealed interface Effect {
     record UpdateQueueStatus(ObjectRef queue, Map<String, Long> allocated, Set<String> dropped) implements Effect {}
 
     record UpdateGpuKindStatus(ObjectRef kind, GpuKindStatus status) implements Effect {}
+
+    record UpdateNodeReservationStatus(ObjectRef reservation, NodeReservationStatus status) implements Effect {}
+
+    record RecordNodeReservationWarning(ObjectRef reservation, String reason, String message) implements Effect {}
 
     record RecordPodWarning(ObjectRef pod, String reason, String message) implements Effect {}
 

@@ -8,6 +8,7 @@ import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
 import io.merapi.api.gpu.GpuKindStatus;
+import io.merapi.api.nodereservation.NodeReservationStatus;
 import io.merapi.api.resources.Quantities;
 import io.merapi.api.vgpu.VgpuKeys;
 import io.merapi.scheduler.facts.pod.PendingVgpuAllocation;
@@ -78,6 +79,18 @@ public final class EffectPatches {
         ObjectNode allocated = patch.putObject("status").putObject("allocated");
         effect.dropped().forEach(allocated::putNull);
         effect.allocated().forEach((resource, amount) -> allocated.put(resource, Quantities.format(resource, amount)));
+        return patch;
+    }
+
+    public static ObjectNode of(Effect.UpdateNodeReservationStatus effect) {
+        NodeReservationStatus status = effect.status();
+        ObjectNode patch = patchOf(effect.reservation());
+        patch.putObject("status")
+                .put("phase", status.phase())
+                .put("end", status.end())
+                .put("nodes", status.nodes())
+                .put("remainingPods", status.remainingPods())
+                .put("message", status.message());
         return patch;
     }
 

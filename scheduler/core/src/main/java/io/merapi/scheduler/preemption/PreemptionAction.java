@@ -105,6 +105,7 @@ public final class PreemptionAction implements RequeueHooks {
     public @Nullable PreemptorKey keyOf(Gang gang, GangRequest request, CurrentCycle cycle) {
         if (!framework.preemptionRules().allowsAny()
                 && gang.hold().reservation() == null
+                && !cache.nodeReservations().anyActiveBooking()
                 && PreemptionState.of(gang).pending == null) {
             return null;
         }
@@ -137,7 +138,8 @@ public final class PreemptionAction implements RequeueHooks {
     @Override
     public void requeue(CurrentCycle cycle) {
         if (!framework.preemptionRules().allowsAny()
-                && reservationAction.holders().isEmpty()) {
+                && reservationAction.holders().isEmpty()
+                && !cache.nodeReservations().anyActiveBooking()) {
             return;
         }
         Optional.ofNullable(retryAt).ifPresent(cycle::wakeBy);

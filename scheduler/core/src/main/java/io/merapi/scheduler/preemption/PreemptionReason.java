@@ -7,6 +7,7 @@ import io.merapi.scheduler.cache.Gang;
 /** Why a gang may be evicted for another. Victims with an earlier reason are preferred. */
 public enum PreemptionReason {
     OVERRUN,
+    NODE_RESERVATION,
     QUEUE_SHARE,
     REVOCABLE,
     PRIORITY,
@@ -19,6 +20,9 @@ public enum PreemptionReason {
             case OVERRUN ->
                 "evicted for " + gang
                         + ": its job ran past its runningEstimate in room that was reserved for that group";
+            case NODE_RESERVATION ->
+                "evicted for " + gang + ": a NodeReservation books its nodes for queue \""
+                        + requireNonNull(preemptor.queue()).name() + "\"";
             case QUEUE_SHARE ->
                 "reclaimed for " + gang + ": queue \""
                         + requireNonNull(preemptor.queue()).name() + "\" takes back its share";

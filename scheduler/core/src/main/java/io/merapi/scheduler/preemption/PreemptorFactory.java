@@ -93,7 +93,7 @@ final class PreemptorFactory {
         ResourceVector unknownPodDemand = bucket.minResources().excessOver(request.minResources());
         return new Preemptor(
                 bucket.first(),
-                request,
+                request.with(bucket.signature().request().access().forPreemption()),
                 new ReclaimRequest(
                         queue,
                         asked,
@@ -130,8 +130,9 @@ final class PreemptorFactory {
         for (int pods = Math.min(gang.pods().count(PodStage.WAITING), MAX_EXTRAS_AT_ONCE);
                 pods > 1 && gang.topology().subGroupPolicies().isEmpty();
                 pods /= 2) {
-            GangRequest request =
-                    GangRequest.of(new GangMinimum(pods, Map.of()), gang.pendingPodSets(), framework.taskOrder(gang));
+            GangRequest request = GangRequest.of(
+                            new GangMinimum(pods, Map.of()), gang.pendingPodSets(), framework.taskOrder(gang))
+                    .with(gang.nodeAccess());
             if (hasCandidates(bucket, request)) {
                 return request;
             }

@@ -98,7 +98,11 @@ final class SimulatedEviction implements AutoCloseable {
         if (!victimCandidateFinder.stillApplies(victimBundle.candidate, loss, where)) {
             return false;
         }
-        String objection = victimBundle.protectedBy != null ? victimBundle.protectedBy : guarantee(fresh);
+        // A guarantee is kept on the nodes that its queue may use, which booked nodes are not.
+        String objection =
+                victimBundle.protectedBy != null || victimBundle.candidate.reason() == PreemptionReason.NODE_RESERVATION
+                        ? victimBundle.protectedBy
+                        : guarantee(fresh);
         objection = objection != null ? objection : disruptionBudgetTracker.objection(fresh);
         if (objection != null) {
             objections.put(victimBundle, objection);

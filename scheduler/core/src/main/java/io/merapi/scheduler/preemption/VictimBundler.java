@@ -39,6 +39,8 @@ record VictimBundler(ClusterCache cache, Framework framework, Preemptor preempto
                 boolean sharesLimit = !limits.isEmpty()
                         && candidate.queue().pathToRoot().stream().anyMatch(limits::contains);
                 Predicate<PodInfo> ofUse = pod -> candidate.includes(pod)
+                        && (candidate.reason() != PreemptionReason.NODE_RESERVATION
+                                || new BookedNodes(cache, preemptor).isOutsider(pod))
                         && (sharesLimit
                                 || pools.contains(
                                         VictimBundle.assignmentOf(pod).node().pool()));
@@ -94,15 +96,20 @@ record VictimBundler(ClusterCache cache, Framework framework, Preemptor preempto
     }
 
     private @Nullable String protectedBy(Gang gang, PreemptionReason reason, List<PodInfo> pods, boolean whole) {
+        boolean overstays =
+                reason == PreemptionReason.NODE_RESERVATION && new BookedNodes(cache, preemptor).cameAfterBooking(pods);
         for (PodInfo pod : pods) {
             QueueInfo queue = VictimBundle.assignmentOf(pod).queue();
             if (reason != PreemptionReason.OVERRUN
+                    && !overstays
                     && queue != null
                     && !queue.equals(preemptor.queue())
                     && !queue.spec().options().reclaimable()) {
                 return "reclaimable: false on queue \"" + queue.name() + "\"";
             }
-            EvictionProtections.Protection protectedBy = framework.protections().of(pod, gang, cache.now());
+            EvictionProtections.Protection protectedBy = overstays
+                    ? framework.protections().fromNodeReservation(pod, cache.now())
+                    : framework.protections().of(pod, gang, cache.now());
             if (protectedBy != null) {
                 Optional.ofNullable(protectedBy.until()).ifPresent(retryTimes);
                 return protectedBy.protectedBy();
@@ -110,6 +117,7 @@ record VictimBundler(ClusterCache cache, Framework framework, Preemptor preempto
         }
         ActionSettings settings = framework.config().actionSettings();
         boolean wholeGangs = reason == PreemptionReason.OVERRUN
+                || reason == PreemptionReason.NODE_RESERVATION
                 || (reason == PreemptionReason.QUEUE_SHARE ? settings.reclaim() : settings.preempt()).wholeGangs();
         return whole && !wholeGangs ? "their gangs' minimums, under allowWholeBundle: false" : null;
     }

@@ -66,7 +66,9 @@ public final class VictimCandidateFinder {
                 return true;
             }
         }
-        return mayReclaim() || overrunners().findAny().isPresent();
+        return mayReclaim()
+                || new BookedNodes(cache, preemptor).outsiders().findAny().isPresent()
+                || overrunners().findAny().isPresent();
     }
 
     boolean mayReclaim() {
@@ -102,6 +104,11 @@ public final class VictimCandidateFinder {
                         .filter(victim -> spared.isEmpty() || !spared.contains(victim.key()))
                         .forEach(victim ->
                                 candidates.add(new VictimCandidate(victim, queue, PreemptionReason.QUEUE_SHARE))));
+        new BookedNodes(cache, preemptor)
+                .outsiders()
+                .forEach(queue -> gangsOf(queue)
+                        .forEach(victim ->
+                                candidates.add(new VictimCandidate(victim, queue, PreemptionReason.NODE_RESERVATION))));
         if (mayPreempt()) {
             gangsOf(preemptor.queue())
                     .forEach(victim -> Optional.ofNullable(withinQueue(victim))
@@ -131,7 +138,7 @@ public final class VictimCandidateFinder {
      */
     boolean stillApplies(VictimCandidate victim, ResourceVector loss, Collection<Pool> where) {
         return switch (victim.reason()) {
-            case OVERRUN, REVOCABLE, PRIORITY -> true;
+            case OVERRUN, NODE_RESERVATION, REVOCABLE, PRIORITY -> true;
             case JOB_SHARE ->
                 cache.dominantShareOf(gang.used().plus(preemptor.reclaim().requested()))
                         <= cache.dominantShareOf(victim.gang().used().minus(loss));

@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.nodereservation.NodeReservation;
 import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
@@ -14,6 +15,7 @@ import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.DisruptionBudgetFacts;
 import io.merapi.scheduler.facts.GpuKindFacts;
 import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.NodeReservationFacts;
 import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.QueueFacts;
@@ -46,6 +48,7 @@ record CycleFailure(Throwable cause, @Nullable ObjectIdentity gang) {
     Effect.ReportFailure reportQuarantined(ObjectIdentity subject, Change facts) {
         InvolvedObject target = switch (facts) {
             case PodGroupFacts group -> new InvolvedObject(PodGroup.class, group.ref());
+            case NodeReservationFacts reservation -> new InvolvedObject(NodeReservation.class, reservation.ref());
             case PodFacts pod -> new InvolvedObject(Pod.class, pod.ref());
             case QueueFacts queue -> new InvolvedObject(Queue.class, queue.ref());
             case QueuePolicyFacts policy -> new InvolvedObject(QueuePolicy.class, policy.ref());

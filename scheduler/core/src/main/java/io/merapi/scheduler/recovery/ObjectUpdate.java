@@ -5,6 +5,7 @@ import io.merapi.scheduler.facts.DisruptionBudgetFacts;
 import io.merapi.scheduler.facts.GpuKindFacts;
 import io.merapi.scheduler.facts.HyperNodeFacts;
 import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.NodeReservationFacts;
 import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.QueueFacts;
@@ -32,6 +33,8 @@ record ObjectUpdate(ObjectIdentity key, @Nullable Change facts) {
             case PodGroupFacts group -> updated(group.ref().key(), group);
             case Change.PodGroupDeleted group ->
                 deleted(PodGroupFacts.class, group.group().key());
+            case NodeReservationFacts reservation -> updated(reservation.ref().name(), reservation);
+            case Change.NodeReservationDeleted reservation -> deleted(NodeReservationFacts.class, reservation.name());
             case NodeFacts node -> updated(node.name(), node);
             case Change.NodeDeleted node -> deleted(NodeFacts.class, node.name());
             case QueueFacts queue -> updated(queue.ref().name(), queue);
@@ -74,6 +77,7 @@ record ObjectUpdate(ObjectIdentity key, @Nullable Change facts) {
                     Change.PodConditionWriteFailed _,
                     Change.PodGroupStatusWriteFailed _,
                     Change.QueueStatusWriteFailed _,
+                    Change.NodeReservationStatusWriteFailed _,
                     Change.GpuKindStatusWriteFailed _ -> null;
         };
     }

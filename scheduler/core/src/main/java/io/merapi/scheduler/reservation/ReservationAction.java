@@ -126,6 +126,7 @@ public final class ReservationAction implements RequeueHooks {
             lose(gang, cycle);
         } else if (reservation == null
                 || spec == null
+                || !request.access().closed().equals(spec.request().access().closed())
                 || (!request.equals(spec.request())
                         && gang.expectedPods().outstanding().isEmpty())
                 || (reservation.assignments().isEmpty()

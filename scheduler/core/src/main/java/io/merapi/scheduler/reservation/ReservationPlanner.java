@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.merapi.scheduler.cache.Assignment;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.NodeReservationAccess;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.Reservation;
@@ -21,6 +22,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,7 +43,7 @@ public final class ReservationPlanner {
     private final ClusterCache cache;
     private final Placer placer;
     private final Gang gang;
-    private final GangRequest request;
+    private GangRequest request;
     private final QueueInfo queue;
     private final List<Assignment> endings;
     private int ended;
@@ -96,9 +98,7 @@ public final class ReservationPlanner {
     public @Nullable Reservation reserve(boolean capabilityOnly) {
         try (var _ =
                 cache.claims().simulateDeallocation(request.podSets().stream().map(GangRequest.PodSet::key))) {
-            if (FewestRemovalsSearch.find(
-                            this::endFirst, () -> placer.attempt(queue, request).fits(gang))
-                    <= 0) {
+            if (!endEnough()) {
                 return null;
             }
             PlacementAttempt attempt = placer.attempt(queue, request);
@@ -117,6 +117,29 @@ public final class ReservationPlanner {
         } finally {
             endFirst(0);
         }
+    }
+
+    /**
+     * Ends the fewest pods that let the gang fit. If by the time those end it would run into a NodeReservation, it
+     * tries again without those nodes, which would otherwise drain in vain.
+     */
+    private boolean endEnough() {
+        while (FewestRemovalsSearch.find(
+                        this::endFirst, () -> placer.attempt(queue, request).fits(gang))
+                > 0) {
+            var endTimes = new PodEndTimes(cache);
+            Instant start = endings.subList(0, ended).stream()
+                    .flatMap(assignment -> Stream.ofNullable(endTimes.end(assignment)))
+                    .max(Comparator.naturalOrder())
+                    .orElse(cache.now());
+            NodeReservationAccess then = cache.nodeReservations().accessBetween(gang, cache.now(), start);
+            if (request.access().closed().keySet().containsAll(then.closed().keySet())) {
+                return true;
+            }
+            request = request.with(then);
+            endFirst(0);
+        }
+        return false;
     }
 
     private int endFirst(int count) {

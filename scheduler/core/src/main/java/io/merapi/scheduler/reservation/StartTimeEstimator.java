@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEventCounters;
 import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.feature.ClusterScanRateLimiter;
 import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
@@ -26,7 +27,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Estimates when the first 100 waiting gangs will start. A cluster in which no job has a running estimate pays nothing.
+ * Estimates when the first 100 waiting gangs will start. A cluster with no running estimate and no NodeReservation
+ * pays nothing.
  */
 public final class StartTimeEstimator {
     private static final int MAX_ESTIMATES = 100;
@@ -76,7 +78,9 @@ public final class StartTimeEstimator {
         boolean current = !events.hasNew() && (firstExpected == null || firstExpected.isAfter(cycle.now()));
         if (current
                 || (withStartTime.isEmpty()
-                        && (estimated.isEmpty() || schedulingQueue.all().isEmpty()))
+                        && ((estimated.isEmpty()
+                                        && cache.nodeReservations().inForce().isEmpty())
+                                || schedulingQueue.all().isEmpty()))
                 || !limiter.isAvailable(cycle)) {
             return false;
         }
@@ -108,11 +112,12 @@ public final class StartTimeEstimator {
         List<StartTimeSimulation.Waiter> waiters = Stream.concat(
                         holders.stream(),
                         schedulingQueue.all().stream()
-                                .filter(bucket -> bucket.waitsForCapacity()
-                                        && !bucket.signature()
-                                                .request()
-                                                .podSets()
-                                                .isEmpty())
+                                .filter(bucket ->
+                                        (bucket.waitsForCapacity() || bucket.waitsFor(WaitReason.Code.NODE_RESERVED))
+                                                && !bucket.signature()
+                                                        .request()
+                                                        .podSets()
+                                                        .isEmpty())
                                 .flatMap(bucket -> bucket.gangs().stream().limit(MAX_ESTIMATES))
                                 .filter(orderKey -> !orderKey.ready())
                                 .sorted(framework::compareJobs)

@@ -41,6 +41,8 @@ public final class StartTimeSimulation {
     public StartTimeSimulation(ClusterCache cache, Placer placer, Collection<Gang> estimated) {
         this.cache = cache;
         this.placer = placer;
+        // The end of a NodeReservation frees no assignment, but gangs may start then.
+        cache.nodeReservations().inForce().forEach(reservation -> endings.put(reservation.end(), new ArrayList<>()));
         for (Gang gang : estimated) {
             Instant end = gang.expectedEnd(cache.now());
             if (end != null && end.isAfter(cache.now()) && !gang.used().isZero()) {
@@ -82,7 +84,9 @@ public final class StartTimeSimulation {
     }
 
     private boolean start(Waiter waiter, Instant time) {
-        PlacementAttempt attempt = placer.attempt(requireNonNull(waiter.gang().queue()), waiter.request());
+        PlacementAttempt attempt = placer.attempt(
+                requireNonNull(waiter.gang().queue()),
+                waiter.request().with(cache.nodeReservations().accessAt(waiter.gang(), time)));
         Trial trial = attempt.mayFit() ? attempt.tryPlace(waiter.gang()) : null;
         if (trial == null) {
             return false;

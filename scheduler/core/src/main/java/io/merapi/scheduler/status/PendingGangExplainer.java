@@ -88,6 +88,7 @@ public record PendingGangExplainer(
                 .flatMap(task -> task.options().stream())
                 .flatMap(podSetKey -> placer.pools(podSetKey.shape()).stream())
                 .filter(pool -> framework.allows(bucket.signature().queue(), pool))
+                .filter(bucket.signature().request().access()::allows)
                 .collect(Collectors.toSet());
         List<GangRequest.PodSet> podSets = bucket.signature().request().podSets();
         return node -> {

@@ -184,7 +184,7 @@ public final class PodGroupStatusUpdater {
     private static @Nullable Instant expectedStart(Gang gang) {
         WaitReason reason = GangQueueingState.of(gang).waitReason();
         return reason != null
-                        && reason.code().isForCapacity()
+                        && (reason.code().isForCapacity() || reason.code() == WaitReason.Code.NODE_RESERVED)
                         && reason.code() != WaitReason.Code.HELD_FOR_OTHERS
                         && !gang.unassignedMinimum().isMet()
                 ? ReservationState.of(gang).expectedStart()

@@ -3,6 +3,7 @@ package io.merapi.scheduler.wiring;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.nodereservation.NodeReservation;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupCondition;
 import io.merapi.api.scheduling.Queue;
@@ -111,6 +112,27 @@ final class EffectExecutor {
                                 new Change.GpuKindStatusWriteFailed(
                                         update.kind().name()),
                                 () -> {})));
+            case Effect.UpdateNodeReservationStatus update ->
+                Stream.of(new Write(
+                        Lane.STATUS,
+                        "queues",
+                        update.reservation().uid(),
+                        () -> EffectRequests.nodeReservationStatus(update),
+                        onStatusReply(
+                                update.reservation(),
+                                new Change.NodeReservationStatusWriteFailed(
+                                        update.reservation().name()),
+                                () -> {})));
+            case Effect.RecordNodeReservationWarning warning -> {
+                ObjectLog.of(LOG, "NodeReservation").warn(warning.reservation(), warning.message());
+                yield Stream.of(EVENTS.event(
+                        NodeReservation.class,
+                        warning.reservation(),
+                        true,
+                        warning.reason(),
+                        warning.message(),
+                        clock.instant()));
+            }
             case Effect.RecordPodWarning warning ->
                 Stream.of(EVENTS.event(
                         Pod.class, warning.pod(), true, warning.reason(), warning.message(), clock.instant()));

@@ -165,6 +165,10 @@ final class EffectLog {
                 ObjectLog.of(logger, "Queue").debug(update.queue(), text);
             case Effect.RecordQueueWarning warning ->
                 ObjectLog.of(logger, "Queue").debug(warning.queue(), text);
+            case Effect.UpdateNodeReservationStatus update ->
+                ObjectLog.of(logger, "NodeReservation").debug(update.reservation(), text);
+            case Effect.RecordNodeReservationWarning warning ->
+                ObjectLog.of(logger, "NodeReservation").debug(warning.reservation(), text);
             case Effect.UpdateGpuKindStatus update ->
                 ObjectLog.of(logger, "GpuKind").debug(update.kind(), text);
             // EffectExecutor logs it as an error, with the stack trace.

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.nodereservation.NodeReservation;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.client.transport.ApiPath;
@@ -107,6 +108,12 @@ final class EffectRequests {
     static Request queueStatus(Effect.UpdateQueueStatus effect) {
         return Request.mergePatch(
                 ApiPath.of(Queue.class, null, effect.queue().name()) + "/status", EffectPatches.of(effect));
+    }
+
+    static Request nodeReservationStatus(Effect.UpdateNodeReservationStatus effect) {
+        return Request.mergePatch(
+                ApiPath.of(NodeReservation.class, null, effect.reservation().name()) + "/status",
+                EffectPatches.of(effect));
     }
 
     static Request gpuKindStatus(Effect.UpdateGpuKindStatus effect) {

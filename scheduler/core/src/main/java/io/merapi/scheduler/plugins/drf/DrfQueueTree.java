@@ -90,7 +90,7 @@ final class DrfQueueTree {
             path.add(leaf);
             leaf.scaledUsage = queue.ownUsage().used();
             leaf.saturated = queue.demand().keySet().stream()
-                    .flatMap(List::stream)
+                    .flatMap(waiting -> waiting.shapes().stream())
                     .noneMatch(shape -> shape.request().fitsIn(free));
             path.forEach(node -> node.used = node.used.plus(queue.ownUsage().used()));
             paths.put(queue, path);

@@ -1,0 +1,73 @@
+package io.merapi.api.nodereservation;
+
+import io.merapi.api.Names;
+import io.merapi.api.WireValues;
+import io.merapi.api.labels.Selector;
+import io.merapi.api.queuetree.QueueTree;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * A valid NodeReservation, parsed. It is active from {@code start} up to, but not including, {@code end}.
+ *
+ * @param queues empty for a maintenance window
+ */
+public record NodeReservationTerms(
+        String name,
+        Instant created,
+        Selector nodes,
+        Instant start,
+        Instant end,
+        List<String> queues,
+        Duration assumedRunTime,
+        boolean evictsRunning) {
+    public boolean isMaintenance() {
+        return queues.isEmpty();
+    }
+
+    public boolean isActiveAt(Instant time) {
+        return !time.isBefore(start) && time.isBefore(end);
+    }
+
+    public NodeReservationPhase phaseAt(Instant time) {
+        if (!time.isBefore(start)) {
+            return time.isBefore(end) ? NodeReservationPhase.ACTIVE : NodeReservationPhase.ENDED;
+        }
+        return time.isBefore(drainsFrom()) ? NodeReservationPhase.SCHEDULED : NodeReservationPhase.DRAINING;
+    }
+
+    /** When its phase next changes. Empty once it has ended. */
+    public Optional<Instant> nextPhaseAfter(Instant time) {
+        return Stream.of(drainsFrom(), start, end).filter(time::isBefore).findFirst();
+    }
+
+    private Instant drainsFrom() {
+        return start.minus(assumedRunTime);
+    }
+
+    /** What it is for, such as "maintenance" or "booked for queue vision". */
+    public String purpose() {
+        return isMaintenance()
+                ? "maintenance"
+                : WireValues.truncate(
+                        "booked for " + (queues.size() == 1 ? "queue " : "queues ") + String.join(", ", queues), 120);
+    }
+
+    /** Its name, purpose and times, for a message. */
+    public String describe() {
+        return "NodeReservation \"" + name + "\" (" + purpose() + ", from " + WireValues.formatTime(start) + " to "
+                + WireValues.formatTime(end) + ")";
+    }
+
+    /** A warning for each of its queues that is not among the known ones. */
+    public List<String> unknownQueueWarnings(Collection<String> known) {
+        return queues.stream()
+                .filter(queue -> !QueueTree.isRoot(queue) && !known.contains(queue))
+                .map(queue -> "queue " + WireValues.quote(queue) + " does not exist" + Names.didYouMean(queue, known))
+                .toList();
+    }
+}

@@ -1,0 +1,300 @@
+package io.merapi.scheduler.nodereservation;
+
+import static io.merapi.scheduler.fixture.JobWrapper.job;
+import static io.merapi.scheduler.fixture.QueueWrapper.queue;
+import static io.merapi.scheduler.fixture.TaskWrapper.pods;
+import static io.merapi.scheduler.nodereservation.ReservedRack.HOUR;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.merapi.api.Keys;
+import io.merapi.api.nodereservation.NodeReservation;
+import io.merapi.api.nodereservation.NodeReservationStatus;
+import io.merapi.scheduler.fixture.JobWrapper;
+import io.merapi.scheduler.fixture.NodeWrapper;
+import io.merapi.scheduler.fixture.SchedulerConfigs;
+import io.merapi.scheduler.fixture.SchedulerFixture;
+import io.merapi.scheduler.fixture.TaskWrapper;
+import io.merapi.scheduler.plan.Effect;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class MaintenanceWindowTest {
+    private static final String WINDOW =
+            "NodeReservation \"firmware\" (maintenance, from 2026-01-01T10:00:00Z to 2026-01-01T12:00:00Z)";
+
+    private final ReservedRack rack = new ReservedRack();
+    private final SchedulerFixture cluster = rack.cluster;
+
+    @Test
+    void shortJobsFillTheTimeBeforeAndLongOnesGoElsewhere() {
+        rack.reserve("firmware", 10, 12)
+                .add(job("fits", pods(4)).runningEstimate(10 * HOUR))
+                .add(job("long", pods(4)).runningEstimate(10 * HOUR + 1))
+                .runUntilIdle();
+
+        assertThat(cluster.nodesOf("fits")).hasSize(4).containsOnly("racked");
+        assertThat(cluster.nodesOf("long")).hasSize(4).containsOnly("open");
+        assertThat(rack.status("firmware"))
+                .isEqualTo(new NodeReservationStatus("Draining", "2026-01-01T12:00:00Z", 1, 0, null));
+    }
+
+    @Test
+    void aGangThatNeedsTheNodesNamesTheWindowAndStartsAtItsEnd() {
+        rack.reserve("firmware", 10, 12)
+                .add(job("wide", pods(8)).runningEstimate(20 * HOUR))
+                .advanceSeconds(10);
+
+        assertThat(cluster.job("wide").reason()).isEqualTo("NodeReserved");
+        assertThat(cluster.job("wide").message())
+                .isEqualTo("it needs nodes of " + WINDOW
+                        + ", and it would not end before the start; expected to start by 2026-01-01T12:00:00Z");
+        cluster.assertSteadyState().advanceSeconds(12 * HOUR - 90);
+        assertThat(cluster.runningPods("wide")).isEmpty();
+        assertThat(rack.status("firmware").phase()).isEqualTo("Active");
+
+        cluster.advanceSeconds(6);
+
+        assertThat(cluster.runningPods("wide")).hasSize(8);
+        assertThat(rack.status("firmware").phase()).isEqualTo("Ended");
+        cluster.assertSteadyState();
+    }
+
+    @Test
+    void aJobThatCouldRunElsewhereWaitsForRoomThereAndNamesTheWindow() {
+        rack.reserve("firmware", 10, 12)
+                .add(job("first", pods(4)), job("second", pods(4)))
+                .advanceSeconds(10);
+
+        assertThat(cluster.job("second").reason()).isEqualTo("NotEnoughResources");
+        assertThat(cluster.job("second").message())
+                .contains(WINDOW + ", and with no running estimate it is taken to run for 24h0m0s");
+
+        cluster.completePods("first").runUntilIdle();
+        assertThat(cluster.nodesOf("second")).hasSize(4).containsOnly("open");
+    }
+
+    @Test
+    void aGangThatCouldNeverFitSaysSoAndNotTheWindow() {
+        rack.reserve("firmware", 10, 12).add(job("huge", pods(9))).runUntilIdle();
+
+        assertThat(cluster.job("huge").reason()).isEqualTo("GangTooLarge");
+    }
+
+    @Test
+    void aDistantWindowIdlesNothingUntilTheAssumedRunTimeReachesIt() {
+        rack.reserve("firmware", 100, 102, "'assumedRunTime': '48h'")
+                .add(job("early", pods(8)).runsFor(53 * HOUR), job("late", pods(8)))
+                .runUntilIdle();
+        assertThat(cluster.runningPods("early")).hasSize(8);
+        assertThat(rack.status("firmware").phase()).isEqualTo("Scheduled");
+
+        cluster.advanceSeconds(54 * HOUR);
+
+        assertThat(cluster.runningPods("early")).isEmpty();
+        assertThat(cluster.job("late").reason()).isEqualTo("NodeReserved");
+    }
+
+    @Test
+    void aJobThatHasWaitedTooLongToEndInTimeNoLongerStarts() {
+        rack.reserve("firmware", 10, 12)
+                .add(job("a", pods(8)).runningEstimate(2 * HOUR).runsFor(6 * HOUR))
+                .add(job("b-five", pods(8)).runningEstimate(5 * HOUR))
+                .add(job("c-three", pods(8)).runningEstimate(3 * HOUR))
+                .advanceSeconds(6 * HOUR + 60);
+
+        assertThat(cluster.job("b-five").reason()).isEqualTo("NodeReserved");
+        assertThat(cluster.runningPods("c-three")).hasSize(8);
+    }
+
+    @Test
+    void extraPodsAndPodsThatRequestNothingKeepOffToo() {
+        TaskWrapper nothing = pods(1).nodeSelector("rack", "a");
+        nothing.requests.clear();
+        rack.reserve("firmware", 10, 12)
+                .add(job("elastic", pods(8).minAvailable(1)))
+                .add(job("best-effort", nothing).owner(JobWrapper.PodOwner.CREATES_PODS_AT_ONCE))
+                .advanceSeconds(10);
+
+        assertThat(cluster.nodesOf("elastic")).hasSize(4).containsOnly("open");
+        assertThat(cluster.job("elastic").message()).contains(WINDOW);
+        assertThat(cluster.podsOf("best-effort").getFirst().reason()).isEqualTo("NodeReserved");
+    }
+
+    @Test
+    void placeholdersAreGivenUpWhenTheJobWouldNoLongerEndInTime() {
+        rack.reserve("firmware", 1, 2)
+                .add(job("slow", pods(4)).runningEstimate(HOUR - 2).podCreationPaused())
+                .advanceSeconds(4)
+                .resumePodCreation("slow")
+                .advanceSeconds(1);
+
+        assertThat(cluster.nodesOf("slow")).hasSize(4).containsOnly("open");
+    }
+
+    @Test
+    void nobodyIsPreemptedFromNodesThatThePreemptorMayNotUse() {
+        cluster.configure(SchedulerConfigs.WITH_PREEMPTION)
+                .add(job("low", pods(4).nodeSelector("rack", "a")))
+                .runUntilIdle();
+        rack.reserve("firmware", 10, 12)
+                .add(job("long", pods(8)).priority("high"))
+                .add(job("barely", pods(8)).priority("high").runningEstimate(10 * HOUR - 20))
+                .advanceSeconds(60);
+        assertThat(cluster.evictedPods()).isEmpty();
+
+        cluster.add(job("short", pods(8)).priority("high").runningEstimate(HOUR))
+                .advanceSeconds(60);
+        assertThat(cluster.runningPods("short")).hasSize(8);
+    }
+
+    @Test
+    void nodesDoNotDrainForAStarvingGangThatWouldRunIntoTheWindowByThen() {
+        rack.reserve("firmware", 10, 12)
+                .add(job("running", pods(6)).runningEstimate(8 * HOUR))
+                .runUntilIdle()
+                .add(job("starving", pods(8)).runningEstimate(4 * HOUR))
+                .advanceSeconds(2 * HOUR)
+                .add(job("small", pods(2)).runningEstimate(7 * HOUR))
+                .advanceSeconds(10);
+
+        assertThat(cluster.job("starving").annotations).doesNotContainKey(Keys.HOLD);
+        assertThat(cluster.runningPods("small")).hasSize(2);
+        assertThat(cluster.job("starving").message()).endsWith("expected to start by 2026-01-01T12:00:00Z");
+    }
+
+    @Test
+    void queuesShareWhatIsLeft() {
+        cluster.configure(SchedulerConfigs.WITH_PREEMPTION).add(queue("a"), queue("b"));
+        rack.reserve("firmware", 0, 12)
+                .add(job("first", pods(8).minAvailable(1)).inQueue("a"))
+                .runUntilIdle()
+                .add(job("second", pods(8).minAvailable(1)).inQueue("b"))
+                .advanceSeconds(120);
+
+        assertThat(cluster.cpuUsedBy("a", "b")).containsExactly(2L, 2L);
+    }
+
+    @Test
+    void queuesShareTheGpusThatAreLeft() {
+        cluster.configure(SchedulerConfigs.WITH_PREEMPTION)
+                .add(queue("a"), queue("b"))
+                .add(
+                        cluster.node("racked").with(NodeWrapper.GPU, 4),
+                        cluster.node("open").with(NodeWrapper.GPU, 4));
+        rack.reserve("firmware", 10, 12)
+                .add(job("first", pods(8).with(NodeWrapper.GPU, 1).minAvailable(1))
+                        .inQueue("a"))
+                .runUntilIdle()
+                .add(job("second", pods(8).with(NodeWrapper.GPU, 1).minAvailable(1))
+                        .inQueue("b"))
+                .advanceSeconds(120);
+
+        assertThat(cluster.cpuUsedBy("a", "b")).containsExactly(2L, 2L);
+    }
+
+    @Test
+    void anotherKindOfGpuIsChosen() {
+        cluster.add(
+                        cluster.node("racked").with(NodeWrapper.GPU, 1),
+                        cluster.node("open").with("nvidia.com/gpu", 1))
+                .gpuKind("small", "{'resourceName': 'amd.com/gpu', 'memory': '8Gi'}")
+                .gpuKind("large", "{'resourceName': 'nvidia.com/gpu', 'memory': '80Gi'}");
+        rack.reserve("firmware", 10, 12).add(job("any", pods(1).anyGpu(4))).advanceSeconds(10);
+
+        assertThat(cluster.nodesOf("any")).containsExactly("open");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"deleted", "postponed", "relabeled"})
+    void waitingJobsAreTriedAgainWhenItIs(String change) {
+        rack.reserve("firmware", 10, 12).add(job("wide", pods(8))).advanceSeconds(10);
+        assertThat(cluster.runningPods("wide")).isEmpty();
+
+        switch (change) {
+            case "deleted" -> cluster.delete(NodeReservation.class, "firmware");
+            case "postponed" -> rack.reserve("firmware", 100, 102);
+            default -> cluster.add(cluster.node("racked").label("rack", "b"));
+        }
+        cluster.runUntilIdle();
+
+        assertThat(cluster.runningPods("wide")).hasSize(8);
+    }
+
+    @Test
+    void jobsThatStillRunAtTheStartStayAndAreWarnedOnce() {
+        cluster.add(job("old", pods(8))).runUntilIdle();
+        rack.reserve("firmware", 10, 12).runUntilIdle();
+
+        List<Effect> effects = cluster.effectsOf(
+                () -> cluster.advanceSeconds(10 * HOUR + 60).restartScheduler().advanceSeconds(60));
+
+        assertThat(cluster.runningPods("old")).hasSize(8);
+        assertThat(effects)
+                .filteredOn(effect -> effect instanceof Effect.RecordPodGroupWarning
+                        || effect instanceof Effect.RecordNodeReservationWarning)
+                .hasSize(2);
+        assertThat(rack.status("firmware"))
+                .isEqualTo(new NodeReservationStatus(
+                        "Active", "2026-01-01T12:00:00Z", 1, 4, "pods still run on its nodes"));
+
+        cluster.completePods("old").advanceSeconds(10);
+        assertThat(rack.status("firmware").remainingPods()).isZero();
+    }
+
+    @Test
+    void evictRunningEvictsWholeGangsAtTheStartAndNotBefore() {
+        cluster.add(job("old", pods(8)).annotated(Keys.PREEMPTABLE, "false")).runUntilIdle();
+        rack.reserve("firmware", 10, 12, "'evictRunning': true").advanceSeconds(10 * HOUR - 1);
+        assertThat(cluster.evictedPods()).isEmpty();
+
+        cluster.advanceSeconds(60);
+
+        assertThat(cluster.evictedPods()).hasSize(8);
+        assertThat(cluster.evictions().getFirst().message()).isEqualTo("evicted for " + WINDOW);
+        assertThat(cluster.job("old").reason()).isEqualTo("NodeReserved");
+        assertThat(rack.status("firmware").remainingPods()).isZero();
+    }
+
+    @Test
+    void evictRunningTakesOnlyThePodsThatAGangCanSpare() {
+        cluster.add(job("elastic", pods(8).minAvailable(2))).runUntilIdle();
+        rack.reserve("firmware", 1, 2, "'evictRunning': true").advanceSeconds(HOUR + 60);
+
+        assertThat(cluster.evictedPods()).hasSize(4);
+        assertThat(cluster.nodesOf("elastic")).hasSize(4).containsOnly("open");
+    }
+
+    @Test
+    void anEvictionThatWasRefusedIsTriedAgain() {
+        cluster.add(job("old", pods(8))).refuseEvictions(_ -> true).runUntilIdle();
+        rack.reserve("firmware", 1, 2, "'evictRunning': true").advanceSeconds(HOUR + 60);
+        assertThat(cluster.runningPods("old")).hasSize(8);
+
+        cluster.refuseEvictions(_ -> false).advanceSeconds(600);
+
+        assertThat(cluster.runningPods("old")).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '"',
+            value = {
+                "'start': '2026-01-01T00:00:00Z', 'duration': '1h' | spec.nodeSelector: needs",
+                "'nodeSelector': {}, 'start': '2026-01-01T00:00:00Z', 'duration': '1h' | spec.nodeSelector: needs",
+                "'nodeSelector': {'matchLabels': {'rack': 'a'}}, 'start': 'today', 'duration': '1h' | spec.start",
+                "'nodeSelector': {'matchLabels': {'rack': 'a'}}, 'start': '2026-01-01T00:00:00Z', 'duration': '2d' | spec.duration",
+                "'nodeSelector': {'matchExpressions': [{'key': 'rack', 'operator': 'NotIn'}]}, 'start': '2026-01-01T00:00:00Z', 'duration': '1h' | needs some",
+                "'nodeSelector': 'all' | spec: Cannot"
+            })
+    void aMalformedOneSaysSoAndHasNoEffect(String spec, String fault) {
+        rack.apply("bad", "{" + spec + "}").add(job("wide", pods(8))).runUntilIdle();
+
+        assertThat(cluster.runningPods("wide")).hasSize(8);
+        assertThat(rack.status("bad").phase()).isEqualTo("Invalid");
+        assertThat(rack.status("bad").message()).contains(fault);
+        cluster.assertSteadyState();
+    }
+}
