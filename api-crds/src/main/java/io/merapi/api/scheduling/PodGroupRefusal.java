@@ -24,9 +24,15 @@ public record PodGroupRefusal(Cause cause, String message, int minMember) {
     private static final Pattern QUEUE_DENIAL = Pattern.compile(
             "spec\\.queue: (queue \"[^\"]*+\" (?:(does not exist)|is (?:Closed|Closing|Unknown))[^\\n]*+)");
 
+    /** The same for a namespace or a priority class that a QueuePolicy does not allow. */
+    private static final Pattern POLICY_DENIAL = Pattern.compile(
+            "spec\\.queue: (namespace \"[^\"]*+\" may not use queue [^\\n]*+)|spec\\.priorityClassName: (QueuePolicy [^\\n]*+)");
+
     public enum Cause {
         QUEUE_NOT_FOUND,
         QUEUE_NOT_OPEN,
+        NAMESPACE_NOT_ALLOWED,
+        PRIORITY_CLASS_NOT_ALLOWED,
         OTHER
     }
 
@@ -42,6 +48,12 @@ public record PodGroupRefusal(Cause cause, String message, int minMember) {
         String serverMessage = WireValues.truncate(annotation.substring(sized ? size.end() : 0), MAX_LENGTH);
         Matcher queue = QUEUE_DENIAL.matcher(serverMessage);
         if (!queue.find()) {
+            Matcher policy = POLICY_DENIAL.matcher(serverMessage);
+            if (policy.find()) {
+                return policy.group(1) != null
+                        ? new PodGroupRefusal(Cause.NAMESPACE_NOT_ALLOWED, policy.group(1), minMember)
+                        : new PodGroupRefusal(Cause.PRIORITY_CLASS_NOT_ALLOWED, policy.group(2), minMember);
+            }
             return new PodGroupRefusal(Cause.OTHER, "its PodGroup is refused: " + serverMessage, minMember);
         }
         return new PodGroupRefusal(

@@ -2,7 +2,6 @@ package io.merapi.e2e.chart;
 
 import static io.merapi.e2e.chart.YamlDocuments.parse;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -149,6 +148,8 @@ class RenderingTest {
     queues: [{name: Training}]                             | queues
     queues: [{name: a, spec: {wieght: 2}}]                 | wieght
     queues: [{name: a, spec: {weight: 0}}]                 | weight
+    queuePolicies: [{name: a, spec: {perUsr: {}}}]         | perUsr
+    queuePolicies: [{name: a, spec: {runTime: {max: 3d}}}] | max
     queues: [{name: a}, {name: a}]                         | "a" is listed twice
     """)
     void badValuesAreRefusedByName(String values, String expectedText) {
@@ -177,16 +178,14 @@ class RenderingTest {
     }
 
     @Test
-    void queuePoliciesReachTheControllerAndAMisspeltFieldFailsTheRelease() {
+    void queuePoliciesReachTheController() {
         String values =
-                "queuePolicies: [{name: vision, spec: {%s: {matchLabels: {team: vision}}, runTime: {max: 72h}}}]";
+                "queuePolicies: [{name: vision, spec: {namespaceSelector: {matchLabels: {team: vision}}, runTime: {max: 72h}}}]";
 
-        assertThat(declared(render(values.formatted("namespaceSelector")), "queue-policies.yaml"))
+        assertThat(declared(render(values), "queue-policies.yaml"))
                 .singleElement()
                 .satisfies(policy ->
                         assertThat(policy.at("/spec/runTime/max").asText()).isEqualTo("72h"));
-        assertThatThrownBy(() -> render(values.formatted("namespaceSelectors")))
-                .hasMessageContaining("namespaceSelectors");
     }
 
     @Test

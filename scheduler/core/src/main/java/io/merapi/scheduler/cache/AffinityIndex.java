@@ -46,7 +46,7 @@ public final class AffinityIndex {
         if (pod.isFinished() || (local == null && anywhere.isEmpty())) {
             return List.of();
         }
-        Map<String, String> labels = namespaceLabels.getOrDefault(namespace, Map.of());
+        Map<String, String> labels = namespaceLabels(namespace);
         List<SelectorMatches> candidates = new ArrayList<>();
         anywhere.addCandidates(pod.labels(), candidates);
         if (local != null) {
@@ -98,12 +98,19 @@ public final class AffinityIndex {
         }
     }
 
-    void setNamespaceLabels(String namespace, Map<String, String> labels) {
+    /** Empty for a namespace that is not known. */
+    public Map<String, String> namespaceLabels(String namespace) {
+        return namespaceLabels.getOrDefault(namespace, Map.of());
+    }
+
+    /** Says whether they have changed. */
+    boolean setNamespaceLabels(String namespace, Map<String, String> labels) {
         Map<String, String> before =
                 labels.isEmpty() ? namespaceLabels.remove(namespace) : namespaceLabels.put(namespace, labels);
         if (!labels.equals(before) && !bySelector.isEmpty()) {
             staleNamespaces.add(namespace);
         }
+        return !labels.equals(before);
     }
 
     /**

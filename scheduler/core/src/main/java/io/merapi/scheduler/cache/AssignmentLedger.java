@@ -214,7 +214,8 @@ public final class AssignmentLedger {
     private @Nullable QueueInfo queueOf(Assignment assignment) {
         PodInfo pod = assignment.pod;
         if (pod != null && assignment.state == Assignment.State.BOUND) {
-            return queues.named(PodQueueCharges.queueOf(pod));
+            QueueInfo named = queues.named(PodQueueCharges.queueOf(pod));
+            return named == null || PodQueueCharges.mayCharge(pod, named, affinity) ? named : null;
         }
         return assignment.gang == null ? null : assignment.gang.queue;
     }

@@ -39,6 +39,7 @@ public final class CacheUpdater {
     private final Set<String> changedNodes = new HashSet<>();
     private boolean queueSetChanged;
     private boolean policiesChanged;
+    private final Set<String> relabelled = new HashSet<>();
     private final Set<String> editedPriorities = new HashSet<>();
     private boolean reconfigured;
 
@@ -65,20 +66,19 @@ public final class CacheUpdater {
         changedNodes.clear();
         pods.refreshSelectors(now);
         cache.loads().expire(now);
+        List<String> withOtherPolicy =
+                policiesChanged || !editedQueues.isEmpty() ? queues.resolvePolicies() : List.of();
+        editedQueues.addAll(withOtherPolicy);
         if (first) {
             // At the start every pod is new to the cache. A node that is too full of running pods may simply have
             // shrunk, so only pods that have not started are suspected of overbooking.
             pods.unexpectedlyBound().keySet().removeIf(pod -> pod.stage != PodStage.BOUND);
             gangs.all()
-                    .forEach(gang ->
-                            GangCache.resumeStartedWith(gang, cache.quotas().in(gang.namespace())));
+                    .forEach(
+                            gang -> gangs.resumeStartedWith(gang, cache.quotas().in(gang.namespace())));
             pods.all().forEach(pod -> cache.rejections().resume(pod, now));
             cache.claims().devices.users().resume();
             cache.rejections().expire(now);
-        }
-        if (policiesChanged || !editedQueues.isEmpty()) {
-            editedQueues.addAll(queues.resolvePolicies());
-            policiesChanged = false;
         }
         if (!editedQueues.isEmpty()) {
             queues.rebuildTree();
@@ -94,8 +94,11 @@ public final class CacheUpdater {
                     .forEach(gangs::applySpec);
         }
         pods.recharge(gangs.takePodsOfMovedGangs(), now);
-        if (queueSetChanged) {
-            // A pod may be charged to a queue that its gang is not in any more.
+        if (!relabelled.isEmpty() && !queues.policies().isEmpty()) {
+            reviewRelabelledNamespaces(now);
+        }
+        if (queueSetChanged || !withOtherPolicy.isEmpty()) {
+            // A pod may be charged to a queue that its gang is not in any more, or that does not admit its namespace.
             pods.recharge(pods.all(), now);
             queueSetChanged = false;
         }
@@ -105,7 +108,21 @@ public final class CacheUpdater {
         reconfigured = false;
         editedQueues.clear();
         editedPriorities.clear();
+        relabelled.clear();
+        policiesChanged = false;
         return everything;
+    }
+
+    /** Their gangs and pods may have gained or lost the use of a queue. */
+    private void reviewRelabelledNamespaces(Instant now) {
+        pods.recharge(
+                pods.all().stream()
+                        .filter(pod -> relabelled.contains(pod.ref().namespace()))
+                        .toList(),
+                now);
+        gangs.all().stream()
+                .filter(gang -> relabelled.contains(gang.namespace()))
+                .forEach(gangs::markDirty);
     }
 
     private static boolean dependsOnGpuKinds(Gang gang) {
@@ -183,8 +200,11 @@ public final class CacheUpdater {
             case UsageRecordFacts usage -> cache.usageMeter().recordUpdated(usage);
             case Change.UsageRecordDeleted(String name) -> cache.usageMeter().recordDeleted(name);
             case Change.UsageRecordsServed(boolean served) -> cache.usage().setRecordsServed(served);
-            case Change.NamespaceLabelled(String name, Map<String, String> labels) ->
-                cache.affinity().setNamespaceLabels(name, labels);
+            case Change.NamespaceLabelled(String name, Map<String, String> labels) -> {
+                if (cache.affinity().setNamespaceLabels(name, labels)) {
+                    relabelled.add(name);
+                }
+            }
             case Change.StorageChanged storage ->
                 claimEvent(cache.claims().volumes.apply(storage.fact()));
             case Change.DevicesChanged devices -> {
@@ -248,11 +268,17 @@ public final class CacheUpdater {
     /** The empty name stands for the global default. */
     private void updatePriority(String name, Change.@Nullable PriorityClassSet priority) {
         int fallback = cache.priorities().valueOf("");
+        String defaultClass = cache.priorities().orDefault("");
         if (cache.priorities().update(name, priority)) {
             editedPriorities.add(name);
         }
         if (cache.priorities().valueOf("") != fallback) {
             editedPriorities.add("");
+        }
+        // Every QueuePolicy allows the default class.
+        if (!defaultClass.equals(cache.priorities().orDefault(""))
+                && !queues.policies().isEmpty()) {
+            gangs.all().forEach(gangs::markDirty);
         }
     }
 

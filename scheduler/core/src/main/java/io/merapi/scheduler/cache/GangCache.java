@@ -82,18 +82,30 @@ public final class GangCache {
         return changes;
     }
 
+    /** Caps the gang's priority for the sake of a QueuePolicy, or with null lifts that cap. */
+    public void limitPriorityByPolicy(Gang gang, @Nullable Integer most) {
+        if (most != null || gang.priority().isLimitedByPolicy()) {
+            int before = priority(gang);
+            gang.priority().setPolicyLimit(most);
+            events.recordIf(priority(gang) != before, ClusterEvent.POD_GROUP_CHANGED);
+        }
+    }
+
     /**
      * Reads back the annotation merapi.io/started-with. Whoever may write a PodGroup can forge it. So it is read only
-     * when the scheduler starts, and its priority is ignored where a ResourceQuota limits the priority classes.
+     * when the scheduler starts, and its priority is ignored where a ResourceQuota or a QueuePolicy limits the
+     * priority classes.
      */
-    static void resumeStartedWith(Gang gang, Collection<ResourceQuotaFacts> quotas) {
+    void resumeStartedWith(Gang gang, Collection<ResourceQuotaFacts> quotas) {
         PodGroupFacts group = gang.facts;
         StartedWithAnnotation annotation = group == null ? null : group.status().startedWith();
         if (group == null || annotation == null) {
             return;
         }
         gang.lastBoundMinimum().resume(annotation, group.status().running());
+        QueueInfo queue = queues.named(group.spec().queue());
         if (annotation.priority() != null
+                && (queue == null || queue.policy.priorityClasses().isEmpty())
                 && quotas.stream().noneMatch(quota -> quota.hasScope(QuotaScopes.PRIORITY_CLASS))) {
             gang.priority().resume(annotation.priority());
         }

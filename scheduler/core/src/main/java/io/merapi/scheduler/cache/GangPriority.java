@@ -16,6 +16,7 @@ public final class GangPriority {
     private @Nullable Integer withoutGroup;
     private int limit = Integer.MAX_VALUE;
     private String limitedBecause = "";
+    private @Nullable Integer policyLimit;
 
     GangPriority(Gang gang, PriorityClassCache classes) {
         this.gang = gang;
@@ -23,7 +24,7 @@ public final class GangPriority {
     }
 
     public int value() {
-        return Math.min(limit, ofClass());
+        return Math.min(policyLimit == null ? limit : Math.min(limit, policyLimit), ofClass());
     }
 
     /** The priority that its class gives it, before any limit from a ResourceQuota. */
@@ -106,6 +107,15 @@ public final class GangPriority {
     /** Why it does not have the priority of its class, or empty. */
     public String limitedBecause() {
         return limitedBecause;
+    }
+
+    /** Whether it is capped because the gang runs, and names a class that its queue's policy does not allow. */
+    public boolean isLimitedByPolicy() {
+        return policyLimit != null;
+    }
+
+    void setPolicyLimit(@Nullable Integer most) {
+        policyLimit = most;
     }
 
     boolean limitTo(int most, String cause) {

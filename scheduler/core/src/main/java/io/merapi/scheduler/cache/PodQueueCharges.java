@@ -2,6 +2,7 @@ package io.merapi.scheduler.cache;
 
 import io.merapi.api.Keys;
 import io.merapi.api.nodefailure.LostPods;
+import io.merapi.api.queuepolicy.PolicyRules;
 import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import java.time.Duration;
@@ -57,6 +58,24 @@ public final class PodQueueCharges {
             return "";
         }
         return pod.boundQueue.isEmpty() ? queueWithoutGroup(pod.facts) : pod.boundQueue;
+    }
+
+    /**
+     * A pod that got its node without this scheduler can name any queue. It is not charged to one whose policy did not
+     * admit its namespace, or any tenant could use up another team's guarantee.
+     */
+    static boolean mayCharge(PodInfo pod, QueueInfo queue, AffinityIndex namespaces) {
+        if (pod.assumedAt != null || !pod.facts.boundQueue().isEmpty()) {
+            return true;
+        }
+        for (PolicyRules policy : queue.policy.policies()) {
+            if (policy.namespaces() != null
+                    && pod.facts.created().isAfter(policy.created())
+                    && !policy.selects(namespaces.namespaceLabels(pod.ref().namespace()))) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** For a pod whose group has never been seen. The pods of vcjobs carry their queue's name as a label. */

@@ -67,6 +67,8 @@ public record WaitReason(
         HELD_FOR_OTHERS("HeldForOthers"),
         QUEUE_NOT_FOUND("QueueNotFound"),
         QUEUE_NOT_OPEN("QueueNotOpen"),
+        NAMESPACE_NOT_ALLOWED("NamespaceNotAllowed"),
+        PRIORITY_CLASS_NOT_ALLOWED("PriorityClassNotAllowed"),
         POD_GROUP_NOT_FOUND("PodGroupNotFound"),
         POD_GROUP_REFUSED("PodGroupRefused"),
         NOT_ENOUGH_TASKS("NotEnoughTasks"),

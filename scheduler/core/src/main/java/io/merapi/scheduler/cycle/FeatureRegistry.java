@@ -24,6 +24,7 @@ import io.merapi.scheduler.preemption.PreemptionExecutor;
 import io.merapi.scheduler.queueing.FreedCapacityQueueingHint;
 import io.merapi.scheduler.queueing.PlacementQueueingHints;
 import io.merapi.scheduler.queueing.SchedulingQueue;
+import io.merapi.scheduler.queuepolicy.QueueAccessCheck;
 import io.merapi.scheduler.reservation.BackfillAction;
 import io.merapi.scheduler.reservation.ReservationAction;
 import io.merapi.scheduler.reservation.ReservationIdleBudgets;
@@ -41,6 +42,7 @@ final class FeatureRegistry {
     final Placer placer;
     final SchedulingQueue schedulingQueue;
     final HoldRegistry holds;
+    final QueueAccessCheck queueAccess;
     final ResourceQuotaCheck resourceQuotas;
     final PriorityClassQuotas priorityQuotas;
     final MinResourcesHolds minResourcesHolds;
@@ -70,6 +72,7 @@ final class FeatureRegistry {
         schedulingQueue = new SchedulingQueue(framework);
         holds = new HoldRegistry(cache, schedulingQueue);
 
+        queueAccess = new QueueAccessCheck(cache);
         resourceQuotas = new ResourceQuotaCheck(cache, framework, schedulingQueue);
         priorityQuotas = new PriorityClassQuotas(cache);
 

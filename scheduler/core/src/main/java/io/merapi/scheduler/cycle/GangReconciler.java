@@ -82,7 +82,9 @@ final class GangReconciler implements RequeueHooks {
             dependOnLayout.add(gang);
         }
         features.resourceQuotas.observePods(gang);
+        WaitReason byPolicy = features.queueAccess.reconcile(gang);
         WaitReason blocked = group == null ? null : PreEnqueueChecks.checkQueue(gang, group.spec());
+        blocked = blocked != null ? blocked : byPolicy;
         blocked = blocked != null ? blocked : features.gpuChoices.vendors().checkVendor(gang);
         blocked = blocked != null
                 ? blocked

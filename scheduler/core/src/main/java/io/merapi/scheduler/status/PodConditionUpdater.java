@@ -78,6 +78,8 @@ public final class PodConditionUpdater {
         WaitReason.Code code = switch (refusal.cause()) {
             case QUEUE_NOT_FOUND -> WaitReason.Code.QUEUE_NOT_FOUND;
             case QUEUE_NOT_OPEN -> WaitReason.Code.QUEUE_NOT_OPEN;
+            case NAMESPACE_NOT_ALLOWED -> WaitReason.Code.NAMESPACE_NOT_ALLOWED;
+            case PRIORITY_CLASS_NOT_ALLOWED -> WaitReason.Code.PRIORITY_CLASS_NOT_ALLOWED;
             case OTHER -> WaitReason.Code.POD_GROUP_REFUSED;
         };
         return new UnschedulableCondition(code.forPods(), refusal.message());

@@ -19,6 +19,8 @@ class RefusedPodGroupTest {
             denied the request: spec.queue: queue "q" does not exist; create it | QueueNotFound   | queue "q" does not exist; create it
             denied the request: spec.queue: queue "q" is Closed                 | QueueNotOpen    | queue "q" is Closed
             denied the request: spec.queue: queue "q" is a parent               | PodGroupRefused | queue "q" is a parent
+            spec.queue: namespace "ns" may not use queue "q"; it may use r      | NamespaceNotAllowed | it may use r
+            spec.priorityClassName: QueuePolicy "q" does not allow it           | PriorityClassNotAllowed | does not allow it
             exceeded quota: groups                                              | PodGroupRefused | exceeded quota: groups
             """)
     void aPodShowsWhyItHasNoGroupAndRunsOnceItHasOne(String refusal, String reason, String message) {
