@@ -1,5 +1,6 @@
 package io.merapi.scheduler;
 
+import io.merapi.scheduler.preemption.ReclaimWaits;
 import io.merapi.scheduler.cache.CacheUpdater;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cycle.SchedulingCycle;
@@ -48,6 +49,7 @@ final class SchedulingCycleRunner implements RecoverableScheduler {
                 .forEach(gang -> PreemptionState.of(gang).podRejected(now));
         if (!started) {
             HoldCheckpointer.resume(cache);
+ReclaimWaits.resume(cache);
             started = true;
         }
     }

@@ -1,5 +1,6 @@
 package io.merapi.scheduler.cache;
 
+import java.util.Arrays;
 import io.merapi.api.queuepolicy.EffectivePolicy;
 import io.merapi.scheduler.facts.QueueFacts;
 import io.merapi.scheduler.resources.ResourceVector;
@@ -116,6 +117,18 @@ public final class QueueInfo {
 
     public ResourceVector guarantee() {
         return guarantee;
+    }
+
+    /** Whether the guarantee names some of these resources, and has enough left of all those that it names. */
+    public boolean isGuaranteed(ResourceVector asked) {
+        int[] covered = guarantee
+                .positiveResources()
+                .filter(resource -> asked.get(resource) > 0)
+                .toArray();
+        return covered.length > 0
+                && Arrays.stream(covered)
+                        .allMatch(resource -> asked.get(resource)
+                                <= guarantee.get(resource) - total.used().get(resource));
     }
 
     /** How many pods wait for capacity. */

@@ -13,12 +13,15 @@ import org.jspecify.annotations.Nullable;
  * The arguments of the actions.
  *
  * @param overrunGrace how long a backfilled job may outlast its estimate before it may be evicted; null if it never is
+ * @param reclaimWait how long a gang waits before a reclaim that would idle more than it gives
  */
 public record ActionSettings(
         ReservationSettings reservation,
         @Nullable Duration overrunGrace,
         EvictionSettings preempt,
-        EvictionSettings reclaim) {
+        EvictionSettings reclaim,
+Duration reclaimWait) {
+    private static final String RECLAIM_WAIT = "reclaim.waitBeforeIdling";
     private static final List<String> IGNORED_ARGUMENTS = List.of(
             "predicateErrorCacheEnable",
             "enableTopologyAwarePreemption",
@@ -70,7 +73,10 @@ public record ActionSettings(
                         allocate.positiveDuration("reservation.holdFor").orElse(Duration.ofMinutes(30))),
                 backfill.flag("backfill.evictOverruns").orElse(true) ? grace : null,
                 evictionSettings(of.apply("gangpreempt"), of.apply("preempt")),
-                evictionSettings(of.apply("gangreclaim"), of.apply("reclaim")));
+                evictionSettings(of.apply("gangreclaim"), of.apply("reclaim")),
+                of.apply("gangreclaim")
+                        .nonNegativeDuration(RECLAIM_WAIT)
+                        .orElse(of.apply("reclaim").nonNegativeDuration(RECLAIM_WAIT).orElse(Duration.ofMinutes(30))));
         for (ConfigSection each : arguments.values()) {
             each.warnIfPresent(IGNORED_ARGUMENTS);
             each.warnOfUnknownKeys();

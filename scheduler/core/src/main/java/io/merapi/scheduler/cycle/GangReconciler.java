@@ -141,7 +141,9 @@ final class GangReconciler implements RequeueHooks {
         }
 
         // 6. Note how long it has waited.
-        features.reservations.trackStarvation(gang, schedulingQueue.bucketOf(gang), cycle.now());
+        PendingBucket bucket = schedulingQueue.bucketOf(gang);
+        features.reservations.trackStarvation(
+                gang, bucket, features.preemption.reconcileReclaimWait(gang, bucket), cycle.now());
         features.startTimes.reconcile(gang);
     }
 

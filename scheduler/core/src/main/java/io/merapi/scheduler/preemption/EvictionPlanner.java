@@ -45,6 +45,7 @@ public final class EvictionPlanner implements AutoCloseable {
     private final SimulatedEviction eviction;
     private final DeviceUsers.Undo deallocation;
     private List<VictimBundle> victims = List.of();
+    private long placementsTried;
 
     /** {@code retryTimes} is given each time at which a plan that fails now may succeed. */
     public EvictionPlanner(
@@ -103,14 +104,87 @@ public final class EvictionPlanner implements AutoCloseable {
      * need no victim.
      */
     public boolean plan() {
-        List<VictimBundle> unprotected = bundles.stream()
-                .filter(victimBundle -> victimBundle.protectedBy == null)
-                .toList();
+        List<VictimBundle> unprotected = unprotected();
         Optional<List<VictimBundle>> found = search(eviction, unprotected)
                 .or(() -> victimCandidateFinder.relaxReclaimLimit() ? search(eviction, unprotected) : Optional.empty());
         victims = found.orElse(List.of());
-        return found.isPresent()
-                && withTrial(_ -> victims.stream()
+        return found.isPresent() && staysEntitled();
+    }
+
+    /**
+     * After a plan was found: whether it is a reclaim that idles more than it gives. If so, it is first replaced by the
+     * plan that frees the least, and the answer is for that one.
+     */
+    boolean isWastefulAtBest(WaitingGangsTrial waitingGangs) {
+        if (!reclaims()) {
+            return false;
+        }
+        EvictionWaste waste = measure(waitingGangs);
+        if (!waste.isWasteful()) {
+            return false;
+        }
+        List<VictimBundle> small =
+                unprotected().stream().filter(waste::couldAvoidWaste).toList();
+        if (!small.isEmpty() && replaceIfSmaller(search(eviction, small), waste) && !isWasteful(waitingGangs)) {
+            return false;
+        }
+        List<VictimBundle> smallestFirst = unprotected().stream()
+                .sorted(Comparator.comparingDouble(bundle -> waste.size(bundle.request())))
+                .toList();
+        var search = new VictimSearch(placer, preemptor, eviction);
+        replaceIfSmaller(
+                search.inOrder(smallestFirst.stream()).map(choice -> search.onlyNeeded(choice, smallestFirst)),
+                new EvictionWaste(cache, victims));
+        return isWasteful(waitingGangs);
+    }
+
+    private boolean isWasteful(WaitingGangsTrial waitingGangs) {
+        return reclaims() && measure(waitingGangs).isWasteful();
+    }
+
+    private boolean reclaims() {
+        return victims.stream().anyMatch(bundle -> bundle.severity.reason() == PreemptionReason.QUEUE_SHARE);
+    }
+
+    private boolean replaceIfSmaller(Optional<List<VictimBundle>> other, EvictionWaste present) {
+        List<VictimBundle> before = victims;
+        if (other.isEmpty() || !new EvictionWaste(cache, other.get()).freesLessThan(present)) {
+            return false;
+        }
+        victims = other.get();
+        boolean valid = staysEntitled();
+        victims = valid ? victims : before;
+        return valid;
+    }
+
+    private EvictionWaste measure(WaitingGangsTrial waitingGangs) {
+        var waste = new EvictionWaste(cache, victims);
+        ResourceVector unusedMinResources = cache.nodes()
+                .leastCharge(
+                        preemptor.reclaim().pools(),
+                        preemptor.gang().minResources().excessOver(preemptor.gang().used()));
+        placementsTried += withTrial(trial -> {
+                    waste.use(trial.assignments());
+                    waste.useAtLeast(unusedMinResources);
+                    return waste.isWasteful() ? waitingGangs.fill(preemptor, waste) : 0;
+                })
+                .orElse(0);
+        return waste;
+    }
+
+    /** What {@link #isWastefulAtBest} has cost, in the units of {@link #scanCost}. */
+    long placementsTried() {
+        return placementsTried;
+    }
+
+    private List<VictimBundle> unprotected() {
+        return bundles.stream()
+                .filter(victimBundle -> victimBundle.protectedBy == null)
+                .toList();
+    }
+
+    private boolean staysEntitled() {
+        return withTrial(_ -> victims.stream()
                                 .filter(victimBundle -> victimBundle.severity.reason() == PreemptionReason.QUEUE_SHARE)
                                 .map(victimBundle -> victimBundle.candidate.queue())
                                 .distinct()

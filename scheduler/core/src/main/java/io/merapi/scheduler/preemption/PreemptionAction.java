@@ -1,5 +1,6 @@
 package io.merapi.scheduler.preemption;
 
+import java.util.function.Predicate;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.Assignment;
@@ -48,6 +49,9 @@ public final class PreemptionAction implements RequeueHooks {
         /** For the wait reason: the setting that was in the way, or empty. */
         String obstacle = "";
 
+        /** Whether a plan was found, and put off because it would idle more than it gives. */
+        boolean wasteful;
+
         static LastPlan of(PendingBucket bucket) {
             return bucket.featureStates().get(LastPlan.class, LastPlan::new);
         }
@@ -65,6 +69,8 @@ public final class PreemptionAction implements RequeueHooks {
     private final PreemptionExecutor preemptionExecutor;
     private final GpuKindChooser gpuChooser;
     private final PreemptorFactory preemptors;
+    private final ReclaimWaits reclaimWaits;
+    private final WaitingGangsTrial waitingGangs;
     private final ClusterScanRateLimiter limiter = new ClusterScanRateLimiter();
 
     private final Map<QueueInfo, Expected> expected = new HashMap<>();
@@ -100,6 +106,27 @@ public final class PreemptionAction implements RequeueHooks {
         this.preemptionExecutor = preemptionExecutor;
         this.gpuChooser = gpuChooser;
         this.preemptors = new PreemptorFactory(cache, framework, placer, reservationAction, this::retryBy);
+        this.reclaimWaits = new ReclaimWaits(cache, placer);
+        this.waitingGangs = new WaitingGangsTrial(cache, framework, placer, schedulingQueue, schedulability);
+    }
+
+    /**
+     * Ends the gang's {@link ReclaimWait} if it no longer waits for capacity, and returns whether it has one. A gang
+     * that is out of the scheduling queue only while its pods are created, or its victims leave, keeps it.
+     */
+    public boolean reconcileReclaimWait(Gang gang, @Nullable PendingBucket bucket) {
+        ReclaimWait wait = ReclaimWait.of(gang);
+        if (wait.end() == null) {
+            return false;
+        }
+        boolean waits = bucket == null
+                ? !gang.hold().isEmpty() || !gang.expectedPods().outstanding().isEmpty()
+                : bucket.waitReason() == null || bucket.waitsForCapacity();
+        if (!waits || framework.preemptionRules().reclaimPlugins().isEmpty()) {
+            wait.forget();
+            cache.gangs().markDirty(gang);
+        }
+        return wait.end() != null;
     }
 
     public @Nullable PreemptorKey keyOf(Gang gang, GangRequest request, CurrentCycle cycle) {
@@ -131,7 +158,8 @@ public final class PreemptionAction implements RequeueHooks {
                 PreemptionState.of(gang).evictedBy(cache.layoutVersion()),
                 gang.lifecycle().isEnqueued() && MinResourcesHolds.isWaitingDriver(gang, request)
                         ? gang.minResources()
-                        : ResourceVector.NONE);
+                        : ResourceVector.NONE,
+                ReclaimWait.of(gang).key(gang, cycle));
     }
 
     /** Requeues the buckets for which evicting may now help. */
@@ -172,6 +200,9 @@ public final class PreemptionAction implements RequeueHooks {
         if (PreemptorKey.of(bucket) == null || LastPlan.of(bucket).pass == pass) {
             return false;
         }
+        if (ReclaimWait.of(bucket.first()).isOver(cycle.now()) && !mayReclaim(bucket, cycle)) {
+            reclaimWaits.forgetIfOver(bucket);
+        }
         if (!hasCandidates(bucket, cycle)) {
             LastPlan.of(bucket).obstacle = "";
             return false;
@@ -203,10 +234,16 @@ public final class PreemptionAction implements RequeueHooks {
                 ? preemptors.severalExtras(bucket)
                 : null;
         LastPlan.of(bucket).obstacle = "";
+        LastPlan.of(bucket).wasteful = false;
         if ((many != null && plan(bucket, preemptors.of(bucket, many), cycle))
                 || plan(bucket, preemptors.of(bucket, bucket.signature().request()), cycle)
                 || switchGpus(bucket, cycle)) {
             return true;
+        }
+        if (LastPlan.of(bucket).wasteful) {
+            LastPlan.of(bucket).obstacle = reclaimWaits.await(bucket);
+        } else if (!LastPlan.of(bucket).obstacle.isEmpty()) {
+            reclaimWaits.forgetIfOver(bucket);
         }
         LastPlan.of(bucket).pass = pass;
         return false;
@@ -231,12 +268,22 @@ public final class PreemptionAction implements RequeueHooks {
         try (var planner = planner(
                 bucket, preemptors.of(alternative, alternative.signature().request()), cycle)) {
             if (planner.plan()) {
-                return true;
+                return !mustWait(bucket, planner, cycle);
             }
             LastPlan.of(bucket).obstacle =
                     LastPlan.of(bucket).obstacle.isEmpty() ? protection(planner) : LastPlan.of(bucket).obstacle;
             return false;
         }
+    }
+
+    /** Prefers a plan that idles no more than it gives. If there is none, says whether the gang must wait first. */
+    private boolean mustWait(PendingBucket bucket, EvictionPlanner planner, CurrentCycle cycle) {
+        boolean waits = requireNonNull(PreemptorKey.of(bucket)).readiness().objection() == null
+                && planner.isWastefulAtBest(waitingGangs)
+                && !reclaimWaits.isOver(bucket);
+        limiter.spend(planner.placementsTried(), cycle);
+        LastPlan.of(bucket).wasteful |= waits;
+        return waits;
     }
 
     private EvictionPlanner planner(PendingBucket bucket, Preemptor preemptor, CurrentCycle cycle) {
@@ -263,6 +310,9 @@ public final class PreemptionAction implements RequeueHooks {
         try (var planner = planner(bucket, preemptor, cycle)) {
             if (!preemptor.request().podSets().isEmpty() && !planner.plan()) {
                 LastPlan.of(bucket).obstacle = protection(planner);
+                return false;
+            }
+            if (mustWait(bucket, planner, cycle)) {
                 return false;
             }
             if (bucket.awaitsEnqueue()) {
@@ -326,12 +376,20 @@ public final class PreemptionAction implements RequeueHooks {
                         : preemptorKey.readiness() == PreemptorKey.Readiness.PODS_NOT_CREATED)) {
             return false;
         }
+        return onAnyGpuKind(bucket, preemptors::hasCandidates, cycle);
+    }
+
+    private boolean mayReclaim(PendingBucket bucket, CurrentCycle cycle) {
+        return onAnyGpuKind(bucket, preemptors::mayReclaim, cycle);
+    }
+
+    /** Tests the bucket as it is, and with each other kind of GPU that it could have. */
+    private boolean onAnyGpuKind(PendingBucket bucket, Predicate<PendingBucket> test, CurrentCycle cycle) {
         if (preemptors.refresh()) {
             limiter.spend(cache.gangs().all().size() / 16, cycle);
         }
-        return preemptors.hasCandidates(bucket)
-                || gpuChooser.alternatives(bucket).stream()
-                        .anyMatch(option -> preemptors.hasCandidates(option.bucket()));
+        return test.test(bucket)
+                || gpuChooser.alternatives(bucket).stream().anyMatch(option -> test.test(option.bucket()));
     }
 
     /**

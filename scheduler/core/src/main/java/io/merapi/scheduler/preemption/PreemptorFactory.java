@@ -114,6 +114,13 @@ final class PreemptorFactory {
         return hasCandidates(bucket, bucket.signature().request());
     }
 
+    /** Whether the bucket's queue is owed capacity that another queue uses. */
+    boolean mayReclaim(PendingBucket bucket) {
+        return new VictimCandidateFinder(
+                        cache, framework, of(bucket, bucket.signature().request()), retryTimes)
+                .mayReclaim();
+    }
+
     private boolean hasCandidates(PendingBucket bucket, GangRequest request) {
         return new VictimCandidateFinder(cache, framework, of(bucket, request), retryTimes)
                 .anyMayExist(this::queueSummaries);

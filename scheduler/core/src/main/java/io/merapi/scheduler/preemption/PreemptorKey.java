@@ -1,5 +1,6 @@
 package io.merapi.scheduler.preemption;
 
+import java.time.Instant;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingSignature;
 import io.merapi.scheduler.resources.ResourceVector;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param revocable whether the gang has agreed to be evicted for others
  * @param evictedBy see {@link PreemptionState#evictedBy}
  * @param driverMinResources for an enqueued group whose driver has yet to start, its minResources; otherwise none
+ * @param reclaimWaitEnd see {@link ReclaimWait#key}
  */
 public record PreemptorKey(
         Readiness readiness,
@@ -21,7 +23,8 @@ public record PreemptorKey(
         boolean extra,
         boolean revocable,
         Set<String> evictedBy,
-        ResourceVector driverMinResources)
+        ResourceVector driverMinResources,
+@Nullable Instant reclaimWaitEnd)
         implements SchedulingSignature.Part {
     /** Whether victims may be evicted for the gang now. */
     public enum Readiness {

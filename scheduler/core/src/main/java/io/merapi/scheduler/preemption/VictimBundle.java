@@ -1,5 +1,6 @@
 package io.merapi.scheduler.preemption;
 
+import io.merapi.scheduler.resources.ResourceVector;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.Assignment;
@@ -61,6 +62,10 @@ final class VictimBundle {
 
     static Assignment assignmentOf(PodInfo pod) {
         return requireNonNull(pod.assignment());
+    }
+
+    ResourceVector request() {
+        return pods.stream().map(pod -> assignmentOf(pod).request()).reduce(ResourceVector.NONE, ResourceVector::plus);
     }
 
     boolean touches(TopologyDomain domain) {

@@ -155,7 +155,8 @@ final class QuarantineStatusReporter {
                 List.of(condition),
                 null,
                 null,
-                last.gpus(),
+last.reclaimAfter(),
+last.gpus(),
                 last.startedWith());
     }
 }

@@ -186,10 +186,12 @@ public final class ReservationAction implements RequeueHooks {
     /**
      * Updates the gang's message and how long it has waited. A gang that is placed at its first turn is never tracked,
      * so it costs nothing here.
+     *
+     * @param owed whether it could reclaim, and waits for jobs to end instead. It is then due a reservation at once
      */
-    public void trackStarvation(Gang gang, @Nullable PendingBucket bucket, Instant now) {
+    public void trackStarvation(Gang gang, @Nullable PendingBucket bucket, boolean owed, Instant now) {
         ReservationState.of(gang).message = bucket == null ? "" : messages.messageFor(gang, bucket);
-        if (!starving.reconcile(gang, bucket != null && bucket.waitsForCapacity() && settings.limit() > 0, now)) {
+        if (!starving.reconcile(gang, bucket != null && bucket.waitsForCapacity() && settings.limit() > 0, owed, now)) {
             postponed.forget(gang);
         }
     }

@@ -132,19 +132,8 @@ final class ReservationHolders {
 
     private boolean isGuaranteed(PendingBucket bucket) {
         QueueInfo queue = bucket.signature().queue();
-        if (queue.guarantee().isZero()) {
-            return false;
-        }
-        ResourceVector asked =
-                placer.attempt(queue, bucket.signature().request()).minResources();
-        int[] covered = queue.guarantee()
-                .positiveResources()
-                .filter(resource -> asked.get(resource) > 0)
-                .toArray();
-        return covered.length > 0
-                && Arrays.stream(covered)
-                        .allMatch(resource -> asked.get(resource)
-                                <= queue.guarantee().get(resource)
-                                        - queue.usage().used().get(resource));
+        return !queue.guarantee().isZero()
+                && queue.isGuaranteed(
+                        placer.attempt(queue, bucket.signature().request()).minResources());
     }
 }

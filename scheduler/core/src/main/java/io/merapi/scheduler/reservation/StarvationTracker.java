@@ -1,5 +1,6 @@
 package io.merapi.scheduler.reservation;
 
+import java.time.Duration;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -50,7 +51,7 @@ final class StarvationTracker {
     }
 
     /** Returns true if the gang is starving, or will be if it goes on waiting. */
-    boolean reconcile(Gang gang, boolean waitsForRoom, Instant now) {
+    boolean reconcile(Gang gang, boolean waitsForRoom, boolean dueAtOnce, Instant now) {
         PodGroupFacts group = gang.facts();
         ReservationState state = ReservationState.of(gang);
         boolean running = gang.pods().count(PodStage.PLACED) > 0
@@ -65,7 +66,7 @@ final class StarvationTracker {
                 gang,
                 gangs.priority(gang),
                 requireNonNullElse(state.waitingSince, group.created())
-                        .plus(framework.starvationThreshold(gang.annotations())));
+                        .plus(dueAtOnce ? Duration.ZERO : framework.starvationThreshold(gang.annotations())));
         return true;
     }
 

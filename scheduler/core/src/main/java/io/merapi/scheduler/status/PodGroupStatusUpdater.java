@@ -1,5 +1,6 @@
 package io.merapi.scheduler.status;
 
+import io.merapi.scheduler.preemption.ReclaimWait;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.WireValues;
@@ -50,6 +51,7 @@ public final class PodGroupStatusUpdater {
                 conditions(gang, phase, before, cycle.now()),
                 HoldCheckpointer.of(gang),
                 expectedStart(gang),
+ReclaimWait.of(gang).end(),
                 // A PodGroup that was created again has pods before it is enqueued. The job controller replaces them
                 // only once it sees the choice.
                 gang.lifecycle().isEnqueued() || !gang.pods().isEmpty()
@@ -183,11 +185,15 @@ public final class PodGroupStatusUpdater {
 
     private static @Nullable Instant expectedStart(Gang gang) {
         WaitReason reason = GangQueueingState.of(gang).waitReason();
+        Instant start = ReservationState.of(gang).expectedStart();
+        Instant reclaimAfter = ReclaimWait.of(gang).end();
+        // The estimate ignores evictions, so it says nothing if the gang will reclaim before then.
         return reason != null
+                        && (start == null || reclaimAfter == null || !start.isAfter(reclaimAfter))
                         && (reason.code().isForCapacity() || reason.code() == WaitReason.Code.NODE_RESERVED)
                         && reason.code() != WaitReason.Code.HELD_FOR_OTHERS
                         && !gang.unassignedMinimum().isMet()
-                ? ReservationState.of(gang).expectedStart()
+                ? start
                 : null;
     }
 }

@@ -24,14 +24,16 @@ public record PodGroupStatusFacts(
         List<Condition> conditions,
         @Nullable HoldAnnotation hold,
         @Nullable Instant expectedStart,
+@Nullable Instant reclaimAfter,
         GpuChoiceAnnotation gpus,
         @Nullable StartedWithAnnotation startedWith) {
     public static final PodGroupStatusFacts NONE =
-            new PodGroupStatusFacts(null, 0, 0, 0, List.of(), null, null, GpuChoiceAnnotation.NONE, null);
+            new PodGroupStatusFacts(null, 0, 0, 0, List.of(), null, null, null, GpuChoiceAnnotation.NONE, null);
 
     /** Clamps the estimate to a time that can be written, so that the status equals what the watch brings back. */
     public PodGroupStatusFacts {
         expectedStart = expectedStart == null ? null : Times.clamp(expectedStart);
+reclaimAfter = reclaimAfter == null ? null : Times.clamp(reclaimAfter);
     }
 
     /**
@@ -66,6 +68,7 @@ public record PodGroupStatusFacts(
                         .toList(),
                 HoldAnnotation.of(annotations.get(Keys.HOLD)),
                 AnnotationParser.time(annotations.get(Keys.ESTIMATED_START)),
+AnnotationParser.time(annotations.get(Keys.RECLAIM_AFTER)),
                 GpuChoiceAnnotation.fromAnnotation(annotations.get(Keys.GPU_CHOICE)),
                 StartedWithAnnotation.of(annotations.get(Keys.STARTED_WITH)));
     }

@@ -1,0 +1,111 @@
+package io.merapi.scheduler.preemption;
+
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.GangMinimum;
+import io.merapi.scheduler.cache.PodSetKey;
+import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.enqueue.SchedulabilityCheck;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.framework.JobOrderKey;
+import io.merapi.scheduler.placement.GangRequest;
+import io.merapi.scheduler.placement.PlacementAttempt;
+import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.placement.Trial;
+import io.merapi.scheduler.queueing.PendingBucket;
+import io.merapi.scheduler.queueing.SchedulingQueue;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Finds out whether other waiting pods would use the capacity that a plan frees beyond the preemptor's needs. Capacity
+ * that they would use is not idle.
+ */
+record WaitingGangsTrial(
+        ClusterCache cache,
+        Framework framework,
+        Placer placer,
+        SchedulingQueue schedulingQueue,
+        SchedulabilityCheck schedulability) {
+    /** Bounds the work of one measurement. What has not been filled by then counts as idle. */
+    private static final int MAX_TRIES = 1_024;
+
+    /**
+     * Places waiting pods until the eviction is no longer wasteful, and takes them out again. The victims must be out
+     * of the cache, and the preemptor's request in it. Returns the number of placements that it tried.
+     */
+    int fill(Preemptor preemptor, EvictionWaste waste) {
+        try (var filling = new Filling(waste)) {
+            filling.placeExtras(preemptor.queue(), preemptor.gang(), preemptor.request());
+            for (PendingBucket bucket : schedulingQueue.all()) {
+                if (!filling.goesOn()) {
+                    break;
+                }
+                if (bucket.waitsForCapacity() || bucket.waitReason() == null) {
+                    filling.placeGangs(bucket, preemptor.gang());
+                }
+            }
+            return filling.tries;
+        }
+    }
+
+    private final class Filling implements AutoCloseable {
+        private final EvictionWaste waste;
+        private final List<Trial> trials = new ArrayList<>();
+        private int tries;
+
+        Filling(EvictionWaste waste) {
+            this.waste = waste;
+        }
+
+        boolean goesOn() {
+            return tries < MAX_TRIES && waste.isWasteful();
+        }
+
+        void placeGangs(PendingBucket bucket, Gang except) {
+            for (JobOrderKey orderKey : bucket.gangs()) {
+                if (orderKey.gang().equals(except)) {
+                    continue;
+                }
+                tries++;
+                PlacementAttempt attempt = bucket.attempt(placer, cache.nodes());
+                if (!goesOn() || !schedulability.mayStart(bucket, attempt) || !place(attempt, orderKey.gang())) {
+                    return;
+                }
+                placeExtras(
+                        bucket.signature().queue(),
+                        orderKey.gang(),
+                        bucket.signature().request());
+            }
+        }
+
+        /** Places the gang's pods beyond {@code placed}, one at a time. */
+        void placeExtras(QueueInfo queue, Gang gang, GangRequest placed) {
+            Map<PodSetKey, Integer> pending = gang.pendingPodSets();
+            long extras = pending.values().stream().mapToLong(pods -> pods).sum()
+                    - placed.minimum().total();
+            if (extras > 0 && gang.topology().subGroupPolicies().isEmpty()) {
+                GangRequest one = GangRequest.of(GangMinimum.ONE, pending, framework.taskOrder(gang));
+                while (extras > 0 && goesOn() && place(placer.attempt(queue, one), gang)) {
+                    extras--;
+                    tries++;
+                }
+            }
+        }
+
+        private boolean place(PlacementAttempt attempt, Gang gang) {
+            Trial trial = attempt.tryPlace(gang);
+            if (trial != null) {
+                trials.add(trial);
+                waste.use(trial.assignments());
+            }
+            return trial != null;
+        }
+
+        @Override
+        public void close() {
+            trials.reversed().forEach(Trial::close);
+        }
+    }
+}
