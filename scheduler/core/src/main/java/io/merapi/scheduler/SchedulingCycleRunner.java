@@ -1,6 +1,5 @@
 package io.merapi.scheduler;
 
-import io.merapi.scheduler.preemption.ReclaimWaits;
 import io.merapi.scheduler.cache.CacheUpdater;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cycle.SchedulingCycle;
@@ -10,6 +9,7 @@ import io.merapi.scheduler.feature.GangTimers;
 import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.plan.Plan;
 import io.merapi.scheduler.preemption.PreemptionState;
+import io.merapi.scheduler.preemption.ReclaimWaits;
 import io.merapi.scheduler.recovery.RecoverableScheduler;
 import io.merapi.scheduler.status.HoldCheckpointer;
 import io.merapi.scheduler.status.MetricsSnapshot;
@@ -49,7 +49,7 @@ final class SchedulingCycleRunner implements RecoverableScheduler {
                 .forEach(gang -> PreemptionState.of(gang).podRejected(now));
         if (!started) {
             HoldCheckpointer.resume(cache);
-ReclaimWaits.resume(cache);
+            ReclaimWaits.resume(cache);
             started = true;
         }
     }

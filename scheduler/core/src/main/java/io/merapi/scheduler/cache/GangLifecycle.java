@@ -47,8 +47,7 @@ public final class GangLifecycle {
     }
 
     /** When the first of its present pods was bound. */
-    @Nullable
-    Instant startedAt() {
+    public @Nullable Instant startedAt() {
         return startedAt;
     }
 

@@ -1,10 +1,10 @@
 package io.merapi.scheduler.cache;
 
-import java.util.Arrays;
 import io.merapi.api.queuepolicy.EffectivePolicy;
 import io.merapi.scheduler.facts.QueueFacts;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;

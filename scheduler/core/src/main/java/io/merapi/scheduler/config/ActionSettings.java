@@ -20,7 +20,7 @@ public record ActionSettings(
         @Nullable Duration overrunGrace,
         EvictionSettings preempt,
         EvictionSettings reclaim,
-Duration reclaimWait) {
+        Duration reclaimWait) {
     private static final String RECLAIM_WAIT = "reclaim.waitBeforeIdling";
     private static final List<String> IGNORED_ARGUMENTS = List.of(
             "predicateErrorCacheEnable",
@@ -76,7 +76,9 @@ Duration reclaimWait) {
                 evictionSettings(of.apply("gangreclaim"), of.apply("reclaim")),
                 of.apply("gangreclaim")
                         .nonNegativeDuration(RECLAIM_WAIT)
-                        .orElse(of.apply("reclaim").nonNegativeDuration(RECLAIM_WAIT).orElse(Duration.ofMinutes(30))));
+                        .orElse(of.apply("reclaim")
+                                .nonNegativeDuration(RECLAIM_WAIT)
+                                .orElse(Duration.ofMinutes(30))));
         for (ConfigSection each : arguments.values()) {
             each.warnIfPresent(IGNORED_ARGUMENTS);
             each.warnOfUnknownKeys();

@@ -17,7 +17,7 @@ public non-sealed interface ProtectionPlugin extends Plugin {
         return null;
     }
 
-    /** Protects the pod from preemption, reclaim and descheduling. */
+    /** Protects the pod from preemption, reclaim and descheduling, because its owner asks for that. */
     default @Nullable Protection protection(PodInfo pod, Instant now) {
         return null;
     }

@@ -42,6 +42,11 @@ public non-sealed interface ReclaimPlugin extends Plugin {
             Collection<Pool> where,
             ResourceVector reserved);
 
+    /** Whether the victim queue is above its share, and so could lose some of what it uses now. */
+    default boolean isAboveShare(ReclaimRequest request, QueueInfo victim) {
+        return isReclaimable(request, victim, victim.ownUsage().used(), request.pools(), ResourceVector.NONE);
+    }
+
     /**
      * A quick test that lets the search skip a queue. It may be false only if {@link #isReclaimable} is false for every
      * loss.

@@ -42,7 +42,9 @@ public final class EffectPatches {
                                 ? null
                                 : desired.startedWith().toAnnotation())
                 .put(Keys.HOLD, desired.hold() == null ? null : desired.hold().toAnnotation())
-                .put(Keys.RECLAIM_AFTER, desired.reclaimAfter() == null ? null : WireValues.formatTime(desired.reclaimAfter()))
+                .put(
+                        Keys.RECLAIM_AFTER,
+                        desired.reclaimAfter() == null ? null : WireValues.formatTime(desired.reclaimAfter()))
                 .put(
                         Keys.ESTIMATED_START,
                         desired.expectedStart() == null ? null : WireValues.formatTime(desired.expectedStart()));

@@ -50,6 +50,11 @@ public final class DisruptionBudgetTracker {
         }
     }
 
+    /** Whether a budget counts the pod. */
+    boolean covers(PodInfo pod) {
+        return honoured && covering(pod).findAny().isPresent();
+    }
+
     private Stream<DisruptionBudgetFacts> covering(PodInfo pod) {
         return cache.disruptionBudgets().in(pod.ref().namespace()).stream()
                 .filter(budget -> pod.facts().labels().match(budget.selector())

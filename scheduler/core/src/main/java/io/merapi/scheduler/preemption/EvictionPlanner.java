@@ -6,6 +6,7 @@ import io.merapi.scheduler.cache.Assignment;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodInfo;
+import io.merapi.scheduler.framework.EvictionProtections.Protection;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.NodeClassSet;
@@ -17,6 +18,7 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -28,8 +30,6 @@ import java.util.stream.Collectors;
  * reservations that must give way.
  */
 public final class EvictionPlanner implements AutoCloseable {
-
-    private static final int MAX_SETTINGS = 3;
 
     /** The pods of one gang that are to be evicted, and why. */
     public record Eviction(Gang gang, List<PodInfo> pods, PreemptionReason reason) {}
@@ -45,7 +45,6 @@ public final class EvictionPlanner implements AutoCloseable {
     private final SimulatedEviction eviction;
     private final DeviceUsers.Undo deallocation;
     private List<VictimBundle> victims = List.of();
-    private long placementsTried;
 
     /** {@code retryTimes} is given each time at which a plan that fails now may succeed. */
     public EvictionPlanner(
@@ -64,7 +63,13 @@ public final class EvictionPlanner implements AutoCloseable {
                 .filter(holder -> victimCandidateFinder.overrides(
                         holder, requireNonNull(holder.hold().reservation())))
                 .toList();
-        this.bundles = new VictimBundler(cache, framework, preemptor, retryTimes).of(victimCandidateFinder.list());
+        this.bundles = new VictimBundler(
+                        cache,
+                        framework,
+                        preemptor,
+                        new OwnerProtections(cache, framework, victimCandidateFinder),
+                        retryTimes)
+                .of(victimCandidateFinder.list());
         this.aboutToBeFreed = cache.pods().aboutToBeFreed(cache.now()).stream()
                 .filter(assignment -> !isHeldForReplacement(assignment, preemptor.gang()))
                 .toList();
@@ -111,73 +116,36 @@ public final class EvictionPlanner implements AutoCloseable {
         return found.isPresent() && staysEntitled();
     }
 
-    /**
-     * After a plan was found: whether it is a reclaim that idles more than it gives. If so, it is first replaced by the
-     * plan that frees the least, and the answer is for that one.
-     */
-    boolean isWastefulAtBest(WaitingGangsTrial waitingGangs) {
-        if (!reclaims()) {
-            return false;
-        }
-        EvictionWaste waste = measure(waitingGangs);
-        if (!waste.isWasteful()) {
-            return false;
-        }
-        List<VictimBundle> small =
-                unprotected().stream().filter(waste::couldAvoidWaste).toList();
-        if (!small.isEmpty() && replaceIfSmaller(search(eviction, small), waste) && !isWasteful(waitingGangs)) {
-            return false;
-        }
-        List<VictimBundle> smallestFirst = unprotected().stream()
-                .sorted(Comparator.comparingDouble(bundle -> waste.size(bundle.request())))
-                .toList();
-        var search = new VictimSearch(placer, preemptor, eviction);
-        replaceIfSmaller(
-                search.inOrder(smallestFirst.stream()).map(choice -> search.onlyNeeded(choice, smallestFirst)),
-                new EvictionWaste(cache, victims));
-        return isWasteful(waitingGangs);
+    /** The victims of the plan, as the search chose them. */
+    List<VictimBundle> victims() {
+        return victims;
     }
 
-    private boolean isWasteful(WaitingGangsTrial waitingGangs) {
-        return reclaims() && measure(waitingGangs).isWasteful();
-    }
-
-    private boolean reclaims() {
-        return victims.stream().anyMatch(bundle -> bundle.severity.reason() == PreemptionReason.QUEUE_SHARE);
-    }
-
-    private boolean replaceIfSmaller(Optional<List<VictimBundle>> other, EvictionWaste present) {
+    /** Takes other victims if the preemptor may evict those too, and says whether it did. */
+    boolean replaceVictims(List<VictimBundle> others) {
         List<VictimBundle> before = victims;
-        if (other.isEmpty() || !new EvictionWaste(cache, other.get()).freesLessThan(present)) {
-            return false;
-        }
-        victims = other.get();
+        victims = others;
         boolean valid = staysEntitled();
-        victims = valid ? victims : before;
+        victims = valid ? others : before;
         return valid;
     }
 
-    private EvictionWaste measure(WaitingGangsTrial waitingGangs) {
-        var waste = new EvictionWaste(cache, victims);
-        ResourceVector unusedMinResources = cache.nodes()
-                .leastCharge(
-                        preemptor.reclaim().pools(),
-                        preemptor.gang().minResources().excessOver(preemptor.gang().used()));
-        placementsTried += withTrial(trial -> {
-                    waste.use(trial.assignments());
-                    waste.useAtLeast(unusedMinResources);
-                    return waste.isWasteful() ? waitingGangs.fill(preemptor, waste) : 0;
-                })
-                .orElse(0);
-        return waste;
+    /** The best choice among these bundles alone. */
+    Optional<List<VictimBundle>> searchAmong(List<VictimBundle> candidates) {
+        return search(eviction, candidates);
     }
 
-    /** What {@link #isWastefulAtBest} has cost, in the units of {@link #scanCost}. */
-    long placementsTried() {
-        return placementsTried;
+    /** The choice that results from evicting the bundles in this order until the preemptor fits. */
+    Optional<List<VictimBundle>> searchInOrder(List<VictimBundle> order) {
+        var search = new VictimSearch(placer, preemptor, eviction);
+        return search.inOrder(order.stream()).map(choice -> search.onlyNeeded(choice, order));
     }
 
-    private List<VictimBundle> unprotected() {
+    Preemptor preemptor() {
+        return preemptor;
+    }
+
+    List<VictimBundle> unprotected() {
         return bundles.stream()
                 .filter(victimBundle -> victimBundle.protectedBy == null)
                 .toList();
@@ -185,11 +153,11 @@ public final class EvictionPlanner implements AutoCloseable {
 
     private boolean staysEntitled() {
         return withTrial(_ -> victims.stream()
-                                .filter(victimBundle -> victimBundle.severity.reason() == PreemptionReason.QUEUE_SHARE)
-                                .map(victimBundle -> victimBundle.candidate.queue())
-                                .distinct()
-                                .allMatch(victimCandidateFinder::staysEntitled))
-                        .orElse(false);
+                        .filter(victimBundle -> victimBundle.severity.reason() == PreemptionReason.QUEUE_SHARE)
+                        .map(victimBundle -> victimBundle.candidate.queue())
+                        .distinct()
+                        .allMatch(victimCandidateFinder::staysEntitled))
+                .orElse(false);
     }
 
     /** The victims of the plan. */
@@ -247,23 +215,22 @@ public final class EvictionPlanner implements AutoCloseable {
         }
     }
 
-    /** After a plan has failed: the settings that protected the victims which it needed. At most three are named. */
-    public List<String> protections() {
-        if (!eviction.metObjections() && bundles.stream().allMatch(victimBundle -> victimBundle.protectedBy == null)) {
-            return List.of();
+    /** After a plan has failed: the victims which it needed and which are protected. It prefers protections that end. */
+    ProtectedVictims protectedVictims() {
+        Map<VictimBundle, Protection> found = new LinkedHashMap<>();
+        if (eviction.metObjections() || bundles.stream().anyMatch(victimBundle -> victimBundle.protectedBy != null)) {
+            var ignoringProtections =
+                    new SimulatedEviction(cache, framework, victimCandidateFinder, preemptor.queue(), false);
+            new VictimSearch(placer, preemptor, ignoringProtections)
+                    .inOrder(bundles.stream()
+                            .sorted(Comparator.comparing(victimBundle ->
+                                    victimBundle.protectedBy == null ? Instant.MIN : victimBundle.protectedBy.end())))
+                    .or(() -> search(ignoringProtections, bundles))
+                    .orElse(List.of())
+                    .forEach(victim -> Optional.ofNullable(ignoringProtections.objectionTo(victim))
+                            .ifPresent(protection -> found.put(victim, protection)));
         }
-        var ignoringProtections =
-                new SimulatedEviction(cache, framework, victimCandidateFinder, preemptor.queue(), false);
-        return new VictimSearch(placer, preemptor, ignoringProtections)
-                        .inOrder(bundles.stream()
-                                .sorted(Comparator.comparing(victimBundle -> victimBundle.protectedBy != null)))
-                        .or(() -> search(ignoringProtections, bundles))
-                        .stream()
-                        .flatMap(ignoringProtections::objectionsTo)
-                        .distinct()
-                        .sorted()
-                        .limit(MAX_SETTINGS)
-                        .toList();
+        return new ProtectedVictims(found);
     }
 
     @Override
@@ -274,7 +241,8 @@ public final class EvictionPlanner implements AutoCloseable {
         deallocation.close();
     }
 
-    private <T> Optional<T> withTrial(Function<Trial, T> action) {
+    /** Runs the action with the victims out of the cache and the preemptor placed. Empty if it does not fit. */
+    <T> Optional<T> withTrial(Function<Trial, T> action) {
         try (eviction) {
             victims.forEach(eviction::evict);
             try (Trial trial =

@@ -1,6 +1,5 @@
 package io.merapi.scheduler.preemption;
 
-import java.util.function.Predicate;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.Assignment;
@@ -27,6 +26,7 @@ import io.merapi.scheduler.queueing.GangQueueingState;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingQueue;
 import io.merapi.scheduler.reservation.ReservationAction;
+import io.merapi.scheduler.reservation.ReservationState;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Instant;
 import java.util.HashMap;
@@ -34,6 +34,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,6 +52,8 @@ public final class PreemptionAction implements RequeueHooks {
 
         /** Whether a plan was found, and put off because it would idle more than it gives. */
         boolean wasteful;
+
+        ProtectedVictims protectedVictims = ProtectedVictims.NONE;
 
         static LastPlan of(PendingBucket bucket) {
             return bucket.featureStates().get(LastPlan.class, LastPlan::new);
@@ -205,6 +208,7 @@ public final class PreemptionAction implements RequeueHooks {
         }
         if (!hasCandidates(bucket, cycle)) {
             LastPlan.of(bucket).obstacle = "";
+            awaitProtections(bucket, ProtectedVictims.NONE);
             return false;
         }
         deferred |= !limiter.isAvailable(cycle);
@@ -235,11 +239,13 @@ public final class PreemptionAction implements RequeueHooks {
                 : null;
         LastPlan.of(bucket).obstacle = "";
         LastPlan.of(bucket).wasteful = false;
+        LastPlan.of(bucket).protectedVictims = ProtectedVictims.NONE;
         if ((many != null && plan(bucket, preemptors.of(bucket, many), cycle))
                 || plan(bucket, preemptors.of(bucket, bucket.signature().request()), cycle)
                 || switchGpus(bucket, cycle)) {
             return true;
         }
+        awaitProtections(bucket, LastPlan.of(bucket).protectedVictims);
         if (LastPlan.of(bucket).wasteful) {
             LastPlan.of(bucket).obstacle = reclaimWaits.await(bucket);
         } else if (!LastPlan.of(bucket).obstacle.isEmpty()) {
@@ -270,18 +276,20 @@ public final class PreemptionAction implements RequeueHooks {
             if (planner.plan()) {
                 return !mustWait(bucket, planner, cycle);
             }
-            LastPlan.of(bucket).obstacle =
-                    LastPlan.of(bucket).obstacle.isEmpty() ? protection(planner) : LastPlan.of(bucket).obstacle;
+            if (LastPlan.of(bucket).obstacle.isEmpty()) {
+                LastPlan.of(bucket).obstacle = planner.protectedVictims().note();
+            }
             return false;
         }
     }
 
     /** Prefers a plan that idles no more than it gives. If there is none, says whether the gang must wait first. */
     private boolean mustWait(PendingBucket bucket, EvictionPlanner planner, CurrentCycle cycle) {
+        var avoider = new WasteAvoider(cache, framework, waitingGangs, planner);
         boolean waits = requireNonNull(PreemptorKey.of(bucket)).readiness().objection() == null
-                && planner.isWastefulAtBest(waitingGangs)
+                && !avoider.avoidWaste()
                 && !reclaimWaits.isOver(bucket);
-        limiter.spend(planner.placementsTried(), cycle);
+        limiter.spend(avoider.scanCost(), cycle);
         LastPlan.of(bucket).wasteful |= waits;
         return waits;
     }
@@ -293,11 +301,14 @@ public final class PreemptionAction implements RequeueHooks {
         return planner;
     }
 
-    private static String protection(EvictionPlanner failed) {
-        List<String> settings = failed.protections();
-        return settings.isEmpty()
-                ? ""
-                : "the pods that it could evict are protected by " + String.join(" and ", settings);
+    /**
+     * Lets the gang reserve the nodes of victims whose protection will end. Otherwise jobs that start there meanwhile
+     * would be protected in their turn, and it might never find all of its victims unprotected at once.
+     */
+    private void awaitProtections(PendingBucket bucket, ProtectedVictims victims) {
+        if (ReservationState.of(bucket.first()).setFutureVictims(victims.evictableAt())) {
+            cache.gangs().markDirty(bucket.first());
+        }
     }
 
     private void expect(PendingBucket bucket, CurrentCycle cycle) {
@@ -309,7 +320,9 @@ public final class PreemptionAction implements RequeueHooks {
     private boolean plan(PendingBucket bucket, Preemptor preemptor, CurrentCycle cycle) {
         try (var planner = planner(bucket, preemptor, cycle)) {
             if (!preemptor.request().podSets().isEmpty() && !planner.plan()) {
-                LastPlan.of(bucket).obstacle = protection(planner);
+                LastPlan.of(bucket).protectedVictims = planner.protectedVictims();
+                LastPlan.of(bucket).obstacle =
+                        LastPlan.of(bucket).protectedVictims.note();
                 return false;
             }
             if (mustWait(bucket, planner, cycle)) {

@@ -1,9 +1,9 @@
 package io.merapi.scheduler.preemption;
 
-import java.time.Instant;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingSignature;
 import io.merapi.scheduler.resources.ResourceVector;
+import java.time.Instant;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +24,7 @@ public record PreemptorKey(
         boolean revocable,
         Set<String> evictedBy,
         ResourceVector driverMinResources,
-@Nullable Instant reclaimWaitEnd)
+        @Nullable Instant reclaimWaitEnd)
         implements SchedulingSignature.Part {
     /** Whether victims may be evicted for the gang now. */
     public enum Readiness {

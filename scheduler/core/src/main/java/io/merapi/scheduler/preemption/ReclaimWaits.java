@@ -1,7 +1,5 @@
 package io.merapi.scheduler.preemption;
 
-import static java.util.Objects.requireNonNull;
-
 import io.merapi.api.WireValues;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
@@ -80,8 +78,8 @@ public record ReclaimWaits(ClusterCache cache, Placer placer) {
         Instant plain = cache.now().plus(configured());
         Instant latest = cache.now().plus(configured().multipliedBy(MAX_STRETCH));
         Instant start = new StartTimeSimulation(cache, placer, cache.gangs().all())
-                .of(List.of(new StartTimeSimulation.Waiter(
-                        gang, bucket.signature().request(), true)))
+                .of(List.of(
+                        new StartTimeSimulation.Waiter(gang, bucket.signature().request(), true)))
                 .get(gang);
         if (start == null || start.isAfter(latest)) {
             return roundUp(plain);

@@ -7,9 +7,9 @@ import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.framework.EvictionProtections.Protection;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.resources.ResourceVector;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,7 +43,7 @@ final class SimulatedEviction implements AutoCloseable {
     private final Map<Gang, Integer> goneOfGang = new HashMap<>();
     private final Map<Role, Integer> goneOfRole = new HashMap<>();
     private final Set<VictimBundle> evicted = new LinkedHashSet<>();
-    private final Map<VictimBundle, String> objections = new HashMap<>();
+    private final Map<VictimBundle, Protection> objections = new HashMap<>();
 
     SimulatedEviction(
             ClusterCache cache,
@@ -68,9 +67,10 @@ final class SimulatedEviction implements AutoCloseable {
         return evicted.contains(victimBundle);
     }
 
-    /** The protections that have kept these bundles from being evicted, or would have. */
-    Stream<String> objectionsTo(Collection<VictimBundle> bundles) {
-        return bundles.stream().flatMap(victimBundle -> Stream.ofNullable(objections.get(victimBundle)));
+    /** The protection that has kept the bundle from being evicted, or would have. Null if there is none. */
+    @Nullable
+    Protection objectionTo(VictimBundle victimBundle) {
+        return objections.get(victimBundle);
     }
 
     boolean metObjections() {
@@ -98,12 +98,7 @@ final class SimulatedEviction implements AutoCloseable {
         if (!victimCandidateFinder.stillApplies(victimBundle.candidate, loss, where)) {
             return false;
         }
-        // A guarantee is kept on the nodes that its queue may use, which booked nodes are not.
-        String objection =
-                victimBundle.protectedBy != null || victimBundle.candidate.reason() == PreemptionReason.NODE_RESERVATION
-                        ? victimBundle.protectedBy
-                        : guarantee(fresh);
-        objection = objection != null ? objection : disruptionBudgetTracker.objection(fresh);
+        Protection objection = objection(victimBundle, fresh);
         if (objection != null) {
             objections.put(victimBundle, objection);
         }
@@ -141,6 +136,26 @@ final class SimulatedEviction implements AutoCloseable {
     @Override
     public void close() {
         evicted().forEach(this::reprieve);
+    }
+
+    private @Nullable Protection objection(VictimBundle victimBundle, List<PodInfo> fresh) {
+        Protection own = victimBundle.protectedBy;
+        if (own != null && own.until() == null) {
+            return own;
+        }
+        // A guarantee is kept on the nodes that its queue may use, which booked nodes are not.
+        String guarantee =
+                victimBundle.candidate.reason() == PreemptionReason.NODE_RESERVATION ? null : guarantee(fresh);
+        if (guarantee != null) {
+            return new Protection(guarantee, null, false);
+        }
+        String budget = disruptionBudgetTracker.objection(
+                victimBundle.severity.overridesOwner()
+                        ? fresh.stream()
+                                .filter(pod -> !OwnerProtections.areLimited(pod))
+                                .toList()
+                        : fresh);
+        return budget != null ? new Protection(budget, null, true) : own;
     }
 
     private void count(Gang gang, PodInfo pod, int sign) {

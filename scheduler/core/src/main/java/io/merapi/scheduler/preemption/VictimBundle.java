@@ -1,23 +1,35 @@
 package io.merapi.scheduler.preemption;
 
-import io.merapi.scheduler.resources.ResourceVector;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.Assignment;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.TopologyDomain;
+import io.merapi.scheduler.framework.EvictionProtections.Protection;
+import io.merapi.scheduler.resources.ResourceVector;
 import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Pods that are evicted together or not at all: one extra pod, or a whole gang. */
 final class VictimBundle {
-    /** How bad it is to evict a bundle. Any number of victims of a lower severity is better than one of a higher. */
+    /**
+     * How bad it is to evict a bundle. Any number of victims of a lower severity is better than one of a higher.
+     *
+     * @param overridesOwner whether it has a protection that does not hold; see {@link OwnerProtections}
+     */
     record Severity(
-            boolean whole, PreemptionReason reason, int distance, int queuePriority, int priority, int podPriority)
+            boolean overridesOwner,
+            boolean whole,
+            PreemptionReason reason,
+            int distance,
+            int queuePriority,
+            int priority,
+            int podPriority)
             implements Comparable<Severity> {
-        private static final Comparator<Severity> ORDER = Comparator.comparing(Severity::whole)
+        private static final Comparator<Severity> ORDER = Comparator.comparing(Severity::overridesOwner)
+                .thenComparing(Severity::whole)
                 .thenComparing(Severity::reason)
                 .thenComparingInt(Severity::distance)
                 .thenComparingInt(Severity::queuePriority)
@@ -44,14 +56,14 @@ final class VictimBundle {
     final double lostWork;
 
     /** The setting that protects it from eviction, if one does. */
-    final @Nullable String protectedBy;
+    final @Nullable Protection protectedBy;
 
     VictimBundle(
             VictimCandidate candidate,
             List<PodInfo> pods,
             Severity severity,
             double lostWork,
-            @Nullable String protectedBy) {
+            @Nullable Protection protectedBy) {
         this.candidate = candidate;
         this.gang = candidate.gang();
         this.pods = pods;

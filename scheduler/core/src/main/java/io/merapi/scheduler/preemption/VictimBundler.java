@@ -9,6 +9,7 @@ import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.config.ActionSettings;
 import io.merapi.scheduler.framework.EvictionProtections;
+import io.merapi.scheduler.framework.EvictionProtections.Protection;
 import io.merapi.scheduler.framework.Framework;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -22,7 +23,12 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Divides a preemptor's candidate gangs into {@link VictimBundle}s. */
-record VictimBundler(ClusterCache cache, Framework framework, Preemptor preemptor, Consumer<Instant> retryTimes) {
+record VictimBundler(
+        ClusterCache cache,
+        Framework framework,
+        Preemptor preemptor,
+        OwnerProtections ownerProtections,
+        Consumer<Instant> retryTimes) {
     /**
      * The bundles, cheapest first. A gang is left alone while its binds are in flight, and while it is a preemptor
      * itself.
@@ -83,6 +89,7 @@ record VictimBundler(ClusterCache cache, Framework framework, Preemptor preempto
                             .dominantShare(cache.nodes().allocatable(), _ -> true);
         }
         var severity = new VictimBundle.Severity(
+                pods.stream().anyMatch(pod -> ownerProtections.areOverridden(pod, candidate)),
                 whole,
                 candidate.reason(),
                 preemptor.queue().parent() == null
@@ -91,34 +98,48 @@ record VictimBundler(ClusterCache cache, Framework framework, Preemptor preempto
                 queue.spec().priority(),
                 cache.gangs().priority(candidate.gang()),
                 whole ? 0 : pods.getFirst().facts().priority());
-        return new VictimBundle(
-                candidate, pods, severity, work, protectedBy(candidate.gang(), candidate.reason(), pods, whole));
+        return new VictimBundle(candidate, pods, severity, work, protectedBy(candidate, pods, whole));
     }
 
-    private @Nullable String protectedBy(Gang gang, PreemptionReason reason, List<PodInfo> pods, boolean whole) {
+    private @Nullable Protection protectedBy(VictimCandidate candidate, List<PodInfo> pods, boolean whole) {
+        PreemptionReason reason = candidate.reason();
         boolean overstays =
                 reason == PreemptionReason.NODE_RESERVATION && new BookedNodes(cache, preemptor).cameAfterBooking(pods);
+        Protection longest = null;
         for (PodInfo pod : pods) {
-            QueueInfo queue = VictimBundle.assignmentOf(pod).queue();
-            if (reason != PreemptionReason.OVERRUN
-                    && !overstays
-                    && queue != null
-                    && !queue.equals(preemptor.queue())
-                    && !queue.spec().options().reclaimable()) {
-                return "reclaimable: false on queue \"" + queue.name() + "\"";
-            }
-            EvictionProtections.Protection protectedBy = overstays
-                    ? framework.protections().fromNodeReservation(pod, cache.now())
-                    : framework.protections().of(pod, gang, cache.now());
-            if (protectedBy != null) {
-                Optional.ofNullable(protectedBy.until()).ifPresent(retryTimes);
-                return protectedBy.protectedBy();
-            }
+            longest = Protection.longer(
+                    longest,
+                    overstays
+                            ? framework.protections().fromNodeReservation(pod, cache.now())
+                            : protectedBy(candidate, pod));
         }
         ActionSettings settings = framework.config().actionSettings();
         boolean wholeGangs = reason == PreemptionReason.OVERRUN
                 || reason == PreemptionReason.NODE_RESERVATION
                 || (reason == PreemptionReason.QUEUE_SHARE ? settings.reclaim() : settings.preempt()).wholeGangs();
-        return whole && !wholeGangs ? "their gangs' minimums, under allowWholeBundle: false" : null;
+        if (whole && !wholeGangs) {
+            longest = Protection.longer(
+                    longest, new Protection("their gangs' minimums, under allowWholeBundle: false", null, false));
+        }
+        Optional.ofNullable(longest).map(Protection::until).ifPresent(retryTimes);
+        return longest;
+    }
+
+    private @Nullable Protection protectedBy(VictimCandidate candidate, PodInfo pod) {
+        boolean overran = candidate.reason() == PreemptionReason.OVERRUN;
+        QueueInfo queue = VictimBundle.assignmentOf(pod).queue();
+        if (!overran
+                && queue != null
+                && !queue.equals(preemptor.queue())
+                && !queue.spec().options().reclaimable()) {
+            return new Protection("reclaimable: false on queue \"" + queue.name() + "\"", null, false);
+        }
+        EvictionProtections protections = framework.protections();
+        Protection byOwner = ownerProtections.areOverridden(pod, candidate)
+                ? null
+                : protections.byOwner(pod, candidate.gang(), cache.now());
+        // A backfilled job has had all the time that it asked for. Otherwise a false estimate would buy it more.
+        Protection minimumRun = overran ? null : protections.minimumRun(pod, candidate.gang(), cache.now());
+        return Protection.longer(Protection.longer(protections.byCluster(pod, cache.now()), byOwner), minimumRun);
     }
 }

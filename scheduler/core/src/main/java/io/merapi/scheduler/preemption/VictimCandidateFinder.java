@@ -184,15 +184,24 @@ public final class VictimCandidateFinder {
      */
     boolean overrides(Gang holder, Reservation reservation) {
         QueueInfo queue = requireNonNull(holder.queue());
-        if (holder.equals(gang) || !holder.annotations().preemptable()) {
+        boolean preemptable = holder.annotations().preemptable();
+        if (holder.equals(gang)) {
             return false;
         }
         if (queue.equals(preemptor.queue())) {
-            return mayPreempt() && withinQueue(holder) == PreemptionReason.PRIORITY;
+            return preemptable && mayPreempt() && withinQueue(holder) == PreemptionReason.PRIORITY;
         }
-        return queue.spec().options().reclaimable()
+        return (preemptable || queue.policy().withinShare().isPresent())
+                && queue.spec().options().reclaimable()
                 && isEntitledAgainst(queue)
                 && exceeds(queue, reservation.amount(), preemptor.reclaim().pools(), reservation.amount());
+    }
+
+    /** Whether the queue uses more than its share of what the preemptor's queue may reclaim from it. */
+    boolean isAboveShare(QueueInfo victim) {
+        ResourceVector used = victim.ownUsage().used();
+        ReclaimPlugin reclaimPlugin = rules.reclaimPluginFor(preemptor.queue(), victim);
+        return reclaimPlugin != null && !used.isZero() && reclaimPlugin.isAboveShare(preemptor.reclaim(), victim);
     }
 
     private boolean exceeds(QueueInfo victim, ResourceVector loss, Collection<Pool> where, ResourceVector reserved) {

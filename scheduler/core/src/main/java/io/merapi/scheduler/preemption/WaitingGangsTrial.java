@@ -86,7 +86,7 @@ record WaitingGangsTrial(
             long extras = pending.values().stream().mapToLong(pods -> pods).sum()
                     - placed.minimum().total();
             if (extras > 0 && gang.topology().subGroupPolicies().isEmpty()) {
-                GangRequest one = GangRequest.of(GangMinimum.ONE, pending, framework.taskOrder(gang));
+                GangRequest one = GangRequest.of(gang, GangMinimum.ONE, pending, framework);
                 while (extras > 0 && goesOn() && place(placer.attempt(queue, one), gang)) {
                     extras--;
                     tries++;

@@ -155,8 +155,8 @@ final class QuarantineStatusReporter {
                 List.of(condition),
                 null,
                 null,
-last.reclaimAfter(),
-last.gpus(),
+                last.reclaimAfter(),
+                last.gpus(),
                 last.startedWith());
     }
 }

@@ -1,7 +1,6 @@
 package io.merapi.scheduler.reservation;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.scheduler.cache.Assignment;
 import io.merapi.scheduler.cache.ClusterCache;
@@ -21,7 +20,10 @@ import java.time.Instant;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -60,20 +62,26 @@ public final class ReservationPlanner {
         Set<Pool> pools = Set.copyOf(placer.attempt(queue, request).pools());
         boolean limited =
                 queue.pathToRoot().stream().anyMatch(each -> !each.capability().isEmpty());
+        Map<Gang, Instant> victims = ReservationState.of(gang).futureVictims;
+        Function<Assignment, @Nullable Instant> evictedAt =
+                assignment -> assignment.gang() == null ? null : victims.get(assignment.gang());
         this.endings = cache.nodes()
                 .all()
                 .filter(node -> limited || pools.contains(node.pool()))
                 .flatMap(node -> {
                     List<Assignment> ending = node.assignments().stream()
                             .filter(assignment -> !gang.equals(assignment.gang()) || assignment.isLeaving())
-                            .filter(endTimes::willEnd)
+                            .filter(assignment -> endTimes.willEnd(assignment) || evictedAt.apply(assignment) != null)
                             .filter(assignment ->
                                     !cache.now().minus(endTimes.age(assignment)).isBefore(longRunningBefore))
                             .toList();
                     return ending.stream()
                             .map(assignment -> new Ending(
                                     assignment,
-                                    requireNonNullElse(endTimes.end(assignment), guessedEnd(endTimes.age(assignment))),
+                                    Stream.of(evictedAt.apply(assignment), endTimes.end(assignment))
+                                            .filter(Objects::nonNull)
+                                            .min(Comparator.naturalOrder())
+                                            .orElseGet(() -> guessedEnd(endTimes.age(assignment))),
                                     ending.size()));
                 })
                 .sorted(SOONEST_FIRST)

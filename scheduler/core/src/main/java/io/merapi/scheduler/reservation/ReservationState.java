@@ -4,6 +4,7 @@ import io.merapi.scheduler.cache.FeatureStates;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
 import java.time.Instant;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What reservation, backfill and start-time estimates remember about one gang. */
@@ -25,6 +26,9 @@ public final class ReservationState implements FeatureStates.State {
 
     boolean wasRunning;
 
+    /** The gangs that it will evict when their protection ends, and when that is. */
+    Map<Gang, Instant> futureVictims = Map.of();
+
     private ReservationState() {}
 
     public static ReservationState of(Gang gang) {
@@ -43,6 +47,13 @@ public final class ReservationState implements FeatureStates.State {
     /** It stays while the reservation is suspended or has lost its nodes, so that the gang keeps its place by age. */
     public @Nullable HoldAnnotation reservation() {
         return reservation;
+    }
+
+    /** Returns true if they have changed. A gang that has any is due a reservation at once. */
+    public boolean setFutureVictims(Map<Gang, Instant> evictableAt) {
+        boolean changed = !evictableAt.equals(futureVictims);
+        futureVictims = evictableAt;
+        return changed;
     }
 
     /** Whether the gang has a reservation, or is about to have it again. */

@@ -1,6 +1,5 @@
 package io.merapi.scheduler.reservation;
 
-import java.time.Duration;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -11,6 +10,7 @@ import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -60,13 +60,17 @@ final class StarvationTracker {
         state.wasRunning = running;
         if (group == null || !waitsForRoom || gang.unassignedMinimum().isMet()) {
             forget(gang);
+            state.futureVictims = running ? Map.of() : state.futureVictims;
             return false;
         }
         track(
                 gang,
                 gangs.priority(gang),
                 requireNonNullElse(state.waitingSince, group.created())
-                        .plus(dueAtOnce ? Duration.ZERO : framework.starvationThreshold(gang.annotations())));
+                        .plus(
+                                dueAtOnce || !state.futureVictims.isEmpty()
+                                        ? Duration.ZERO
+                                        : framework.starvationThreshold(gang.annotations())));
         return true;
     }
 

@@ -1,6 +1,5 @@
 package io.merapi.scheduler.status;
 
-import io.merapi.scheduler.preemption.ReclaimWait;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.WireValues;
@@ -16,6 +15,7 @@ import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
 import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts.Condition;
 import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.plan.Effect;
+import io.merapi.scheduler.preemption.ReclaimWait;
 import io.merapi.scheduler.queueing.GangQueueingState;
 import io.merapi.scheduler.reservation.ReservationState;
 import java.time.Duration;
@@ -51,7 +51,7 @@ public final class PodGroupStatusUpdater {
                 conditions(gang, phase, before, cycle.now()),
                 HoldCheckpointer.of(gang),
                 expectedStart(gang),
-ReclaimWait.of(gang).end(),
+                ReclaimWait.of(gang).end(),
                 // A PodGroup that was created again has pods before it is enqueued. The job controller replaces them
                 // only once it sees the choice.
                 gang.lifecycle().isEnqueued() || !gang.pods().isEmpty()

@@ -179,7 +179,8 @@ class OptionalPluginsTest {
                         new ActionSettings.ReservationSettings(1, Duration.ZERO, Duration.ofHours(2)),
                         null,
                         new ActionSettings.EvictionSettings(true, 8),
-                        new ActionSettings.EvictionSettings(false, 2), Duration.ofMinutes(30)));
+                        new ActionSettings.EvictionSettings(false, 2),
+                        Duration.ofMinutes(30)));
         assertThat(config.plugin(UsageSettings.class)).contains(new UsageSettings(1, 2, 3, 70, 60));
         assertThat(config.loadSource().interval()).hasSeconds(10);
     }

@@ -46,7 +46,7 @@ class VictimProtectionTest {
         assertNotEvicted(
                 job("v", pods(2).label(Keys.COOLDOWN_TIME, "90s")),
                 job("urgent", pods(1)).priority("high"),
-                "volcano.sh/cooldown-time");
+                "volcano.sh/cooldown-time until 2026-01-01T00:01:30Z");
         cluster.advanceSeconds(85);
         assertThat(cluster.runningPods("urgent")).hasSize(1);
     }

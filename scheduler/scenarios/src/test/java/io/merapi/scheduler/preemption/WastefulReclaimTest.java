@@ -27,7 +27,8 @@ class WastefulReclaimTest {
             new SchedulerFixture().configure(WITH_PREEMPTION).add(queue("a"), queue("b"), queue("c"));
 
     private void addNodes(int count) {
-        IntStream.range(0, count).forEach(index -> cluster.add(node("n" + index, 64).with(NVIDIA, 8)));
+        IntStream.range(0, count)
+                .forEach(index -> cluster.add(node("n" + index, 64).with(NVIDIA, 8)));
     }
 
     private static JobWrapper gang(String name, String queue, int gpus) {
@@ -119,6 +120,7 @@ class WastefulReclaimTest {
     @Test
     void aPlanThatIdlesLessIsPreferredEvenToALowerPriority() {
         addNodes(40);
+        cluster.configure(WITH_PREEMPTION.replace("preempt, ", ""));
         cluster.add(gang("big", "b", 256), gang("other", "b", 64).priority("high"))
                 .advanceSeconds(MINUTE)
                 .add(gang("small", "a", 64))
@@ -128,7 +130,18 @@ class WastefulReclaimTest {
     }
 
     @Test
+    void butNotIfItsVictimWouldThenPreemptTheLargeGang() {
+        addNodes(40);
+        cluster.add(gang("big", "b", 256), gang("other", "b", 64).priority("high"))
+                .advanceSeconds(MINUTE)
+                .add(gang("small", "a", 64));
+        assertReclaimsInMinutes(30);
+        assertThat(cluster.evictedPods()).allMatch(pod -> pod.startsWith("big"));
+    }
+
+    @Test
     void theLastResortIdlesAsLittleAsItCan() {
+        cluster.configure(WITH_PREEMPTION.replace("preempt, ", ""));
         addNodes(52);
         cluster.add(gang("big", "b", 256), gang("other", "b", 160).priority("high"))
                 .advanceSeconds(MINUTE)

@@ -24,7 +24,7 @@ public record PodGroupStatusFacts(
         List<Condition> conditions,
         @Nullable HoldAnnotation hold,
         @Nullable Instant expectedStart,
-@Nullable Instant reclaimAfter,
+        @Nullable Instant reclaimAfter,
         GpuChoiceAnnotation gpus,
         @Nullable StartedWithAnnotation startedWith) {
     public static final PodGroupStatusFacts NONE =
@@ -33,7 +33,7 @@ public record PodGroupStatusFacts(
     /** Clamps the estimate to a time that can be written, so that the status equals what the watch brings back. */
     public PodGroupStatusFacts {
         expectedStart = expectedStart == null ? null : Times.clamp(expectedStart);
-reclaimAfter = reclaimAfter == null ? null : Times.clamp(reclaimAfter);
+        reclaimAfter = reclaimAfter == null ? null : Times.clamp(reclaimAfter);
     }
 
     /**
@@ -68,7 +68,7 @@ reclaimAfter = reclaimAfter == null ? null : Times.clamp(reclaimAfter);
                         .toList(),
                 HoldAnnotation.of(annotations.get(Keys.HOLD)),
                 AnnotationParser.time(annotations.get(Keys.ESTIMATED_START)),
-AnnotationParser.time(annotations.get(Keys.RECLAIM_AFTER)),
+                AnnotationParser.time(annotations.get(Keys.RECLAIM_AFTER)),
                 GpuChoiceAnnotation.fromAnnotation(annotations.get(Keys.GPU_CHOICE)),
                 StartedWithAnnotation.of(annotations.get(Keys.STARTED_WITH)));
     }

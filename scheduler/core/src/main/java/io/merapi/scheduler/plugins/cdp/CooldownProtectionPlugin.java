@@ -23,6 +23,6 @@ public record CooldownProtectionPlugin() implements ProtectionPlugin {
             return null;
         }
         Instant until = pod.boundAt().plus(cooldown);
-        return now.isBefore(until) ? new Protection(Keys.COOLDOWN_TIME, until) : null;
+        return now.isBefore(until) ? new Protection(Keys.COOLDOWN_TIME, until, true) : null;
     }
 }

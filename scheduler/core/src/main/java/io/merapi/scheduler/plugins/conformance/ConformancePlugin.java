@@ -15,9 +15,11 @@ public record ConformancePlugin() implements ProtectionPlugin {
 
     @Override
     public @Nullable Protection unconditionalProtection(PodFacts pod) {
-        boolean critical = pod.ref().namespace().equals("kube-system")
+        boolean inKubeSystem = pod.ref().namespace().equals("kube-system");
+        boolean critical = inKubeSystem
                 || pod.priorityClass().equals("system-cluster-critical")
                 || pod.priorityClass().equals("system-node-critical");
-        return critical ? new Protection("the conformance plugin", null) : null;
+        // Kubernetes lets a pod of any namespace name those classes, unless a ResourceQuota forbids it.
+        return critical ? new Protection("the conformance plugin", null, !inKubeSystem) : null;
     }
 }

@@ -38,6 +38,12 @@ record HierarchicalDrfReclaimPlugin(DrfQueueTree tree) implements ReclaimPlugin 
     }
 
     @Override
+    public boolean isAboveShare(ReclaimRequest request, QueueInfo victim) {
+        return tree.weightedShare(request.reclaimer(), victim, request.requested())
+                < tree.weightedShare(victim, request.reclaimer(), ResourceVector.NONE);
+    }
+
+    @Override
     public boolean mayHaveReclaimable(ReclaimRequest request, QueueInfo victim, ResourceVector reserved) {
         return true;
     }
