@@ -103,6 +103,10 @@ public final class GangCache {
             return;
         }
         gang.lastBoundMinimum().resume(annotation, group.status().running());
+        // This can only move the start back, which shortens the gang's own protection.
+        if (annotation.since() != null && gang.pods().count(PodStage.PLACED) > 0) {
+            gang.lifecycle().podBoundAt(annotation.since());
+        }
         QueueInfo queue = queues.named(group.spec().queue());
         if (annotation.priority() != null
                 && (queue == null || queue.policy.priorityClasses().isEmpty())

@@ -120,6 +120,13 @@ public final class LastBoundMinimum {
                         started.total(),
                         started.roles().size() > MAX_ROLES_WRITTEN ? Map.of() : started.roles(),
                         laterPods,
-                        priority);
+                        priority,
+                        gang.queue != null
+                                        && gang.queue
+                                                .policy()
+                                                .protectedRunTime()
+                                                .isPresent()
+                                ? gang.lifecycle().startedAt()
+                                : null);
     }
 }

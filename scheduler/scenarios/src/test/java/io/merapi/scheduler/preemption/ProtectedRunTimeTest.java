@@ -72,6 +72,13 @@ class ProtectedRunTimeTest {
         assertStartsIn(2 * MINUTE, "c");
     }
 
+    @Test
+    void norDoesARestartOfTheSchedulerAfterThat() {
+        rollPods();
+        cluster.restartScheduler().add(job("c", pods(1)).inQueue("a"));
+        assertStartsIn(2 * MINUTE, "c");
+    }
+
     private void rollPods() {
         cluster.addNodes(1, 2).add(job("v", pods(2)).inQueue("b"));
         for (int index = 0; index < 2; index++) {

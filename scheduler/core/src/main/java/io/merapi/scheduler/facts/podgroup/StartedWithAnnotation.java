@@ -3,7 +3,11 @@ package io.merapi.scheduler.facts.podgroup;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.Json;
+import io.merapi.api.Times;
+import io.merapi.api.WireValues;
 import io.merapi.scheduler.facts.parsing.AnnotationParser;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -14,12 +18,19 @@ import org.jspecify.annotations.Nullable;
  *
  * @param laterPods how many pods a vcjob's minimum will gain from tasks that depend on other tasks
  * @param priority null if the gang has no priority class
+ * @param since when the run began, which its pods no longer show once all have been replaced. Null unless a
+ *     QueuePolicy protects the start of a run
  */
 public record StartedWithAnnotation(
         int minMember,
         Map<String, Integer> minTaskMember,
         int laterPods,
-        @Nullable Priority priority) {
+        @Nullable Priority priority,
+        @Nullable Instant since) {
+    public StartedWithAnnotation {
+        since = since == null ? null : Times.clamp(since).truncatedTo(ChronoUnit.SECONDS);
+    }
+
     /**
      * The gang's priority. {@code className} is as in the group's spec, so it is empty for the global default class.
      */
@@ -43,7 +54,8 @@ public record StartedWithAnnotation(
                                 ? new Priority(
                                         json.path("priorityClassName").asText(),
                                         json.path("priority").asInt())
-                                : null);
+                                : null,
+                        AnnotationParser.time(json.path("since").asText()));
     }
 
     public String toAnnotation() {
@@ -55,6 +67,9 @@ public record StartedWithAnnotation(
         }
         if (priority != null) {
             json.put("priorityClassName", priority.className()).put("priority", priority.value());
+        }
+        if (since != null) {
+            json.put("since", WireValues.formatTime(since));
         }
         return Json.text(json);
     }
