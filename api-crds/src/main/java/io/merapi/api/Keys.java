@@ -85,8 +85,14 @@ public final class Keys {
     /** Job annotation: "true" has a lost pod force-deleted even if it may still be writing to a volume. */
     public static final String FORCE_DELETE_LOST_PODS = "merapi.io/force-delete-lost-pods";
 
-    /** Job annotation: how long the job may run before it is failed. */
+    /** Job annotation: how long the job may run before it is failed. Under a QueuePolicy, also for a PodGroup. */
     public static final String ACTIVE_DEADLINE = "merapi.io/active-deadline";
+
+    /**
+     * How long a job under a QueuePolicy has run, and may run. The scheduler writes it on the PodGroup and with each
+     * bind, and the controller keeps a copy in a vcjob's status.controlledResources.
+     */
+    public static final String RUN_TIME = "merapi.io/run-time";
 
     /** PodGroup annotation: how long the group expects to run, as a Go duration. */
     public static final String RUNNING_ESTIMATE = "merapi.io/running-estimate";

@@ -79,8 +79,13 @@ public record Request(String method, String path, String contentType, String bod
      * still apply.
      */
     public static Request forceDelete(String path, String uid) {
+        return deleteWithin(path, uid, 0);
+    }
+
+    /** Like {@link #delete}, with this grace period. It also shortens that of a pod which is already terminating. */
+    public static Request deleteWithin(String path, String uid, int graceSeconds) {
         ObjectNode options =
-                Json.object().put("propagationPolicy", "Background").put("gracePeriodSeconds", 0);
+                Json.object().put("propagationPolicy", "Background").put("gracePeriodSeconds", graceSeconds);
         options.putObject("preconditions").put("uid", uid);
         return new Request("DELETE", path, JSON, Json.text(options), METADATA_ONLY);
     }

@@ -1,5 +1,6 @@
 package io.merapi.inmemory.store;
 
+import java.time.Instant;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -202,7 +203,9 @@ public final class ObjectStore {
         boolean graceful = object.kind() == Pod.class && object.occupiesNode() && graceSeconds > 0;
         if (!graceful && object.metadata().path("finalizers").isEmpty()) {
             remove(author, object);
-        } else if (!graceful || !object.isTerminating()) {
+        } else if (graceful && object.isTerminating()) {
+            shortenGracePeriod(author, object, graceSeconds);
+        } else {
             long seconds = graceful ? graceSeconds : 0;
             ObjectNode patch = Json.object();
             ObjectNode metadata = patch.putObject("metadata").put("deletionGracePeriodSeconds", seconds);
@@ -212,6 +215,20 @@ public final class ObjectStore {
                         WireValues.formatTime(clock.instant().plusSeconds(seconds)));
             }
             patch(author, object, patch);
+        }
+    }
+
+    /** As in the API server, the new period counts from the first deletion, and does not end in the past. */
+    private void shortenGracePeriod(Author author, StoredObject pod, long seconds) {
+        long before = pod.metadata().path("deletionGracePeriodSeconds").asLong(pod.graceSeconds());
+        if (seconds < before) {
+            Instant end = WireValues.timeOrEpoch(pod.metadata().path("deletionTimestamp").asText())
+                    .minusSeconds(before - seconds);
+            ObjectNode patch = Json.object();
+            patch.putObject("metadata")
+                    .put("deletionGracePeriodSeconds", seconds)
+                    .put("deletionTimestamp", WireValues.formatTime(end.isAfter(clock.instant()) ? end : clock.instant()));
+            patch(author, pod, patch);
         }
     }
 

@@ -2,6 +2,8 @@ package io.merapi.scheduler.binding;
 
 import static java.util.Objects.requireNonNull;
 
+import io.merapi.scheduler.runlimit.RunTimeClock;
+import io.merapi.api.runlimit.RunTimeRecord;
 import io.merapi.scheduler.cache.Assignment;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEvent;
@@ -66,6 +68,7 @@ public final class GangBinder implements RequeueHooks {
     private final PlaceholderFiller placeholderFiller;
     private final ClaimPreBinder preBinder;
     private final VgpuBindGate vgpuGate;
+private final RunTimeClock runTimeClock;
     private final PreemptionExecutor preemptionExecutor;
     private final HoldRegistry holdRegistry;
 
@@ -89,6 +92,7 @@ public final class GangBinder implements RequeueHooks {
 
         this.preBinder = new ClaimPreBinder(cache);
         this.vgpuGate = new VgpuBindGate(cache);
+this.runTimeClock = new RunTimeClock(cache);
         this.preemptionExecutor = preemptionExecutor;
     }
 
@@ -293,6 +297,7 @@ public final class GangBinder implements RequeueHooks {
     }
 
     private void bind(PodInfo pod, Gang gang, CurrentCycle cycle) {
+String runTime = runTimeClock.podBound(gang, pod);
         String node = gang.hold().assume(pod, cycle.now());
         cycle.add(new Effect.Bind(
                 pod.ref(),
@@ -302,7 +307,8 @@ public final class GangBinder implements RequeueHooks {
                 gang.name(),
                 pod.user(),
                 pod.facts().created(),
-                vgpuGate.bindingOf(pod, cycle.now())));
+                vgpuGate.bindingOf(pod, cycle.now()),
+runTime));
         GpuSwitchBackoff.of(gang).podBound();
     }
 

@@ -55,6 +55,7 @@ public final class ClusterCache {
     private final PodCache pods = new PodCache(gangs, shapes, assignments, affinity, charges, recentGpuPods, events);
     private final PodWriteFailureHandler writeFailures = new PodWriteFailureHandler(pods, gangs, assignments);
     private @Nullable Instant now;
+    private Instant firstCycleAt = Instant.EPOCH;
     private final Set<String> changedQuotas = new LinkedHashSet<>();
     private SchedulerConfig config;
 
@@ -195,10 +196,16 @@ public final class ClusterCache {
         return claims.devices.releaseAbandonedClaims(pods()::isUnplaced, now());
     }
 
+    /** Whether the pod had its node before this cache was built, by a new scheduler or after an exception. */
+    public boolean wasBoundBeforeStart(PodInfo pod) {
+        return now().equals(firstCycleAt) || pod.boundAt().isBefore(firstCycleAt);
+    }
+
     /** Begins a cycle at that time. Returns true for the first. */
     boolean advanceTo(Instant time) {
         boolean first = now == null;
         now = time;
+        firstCycleAt = first ? time : firstCycleAt;
         return first;
     }
 

@@ -35,6 +35,7 @@ public final class Gang {
     private final GangPriority priority;
     private final GangHold hold;
     private final GangLifecycle lifecycle = new GangLifecycle(this);
+    private final GangRunTime runTime = new GangRunTime(this);
     private final FeatureStates featureStates = new FeatureStates();
     private Set<String> movedOffNodes = Set.of();
     private StatusWriteCache<PodGroupStatusFacts> statusWrites = new StatusWriteCache<>();
@@ -278,12 +279,13 @@ public final class Gang {
         return images.getOrDefault(role, List.of());
     }
 
-    /** When its running estimate runs out, counting from now if it has not started. Null without an estimate. */
+    /** When its estimate or its limit on running time runs out, counting from now if it has not started. Null without either. */
     public @Nullable Instant expectedEnd(Instant now) {
-        Duration estimate = annotations().runtimeEstimate();
-        return estimate == null
-                ? null
-                : requireNonNullElse(lifecycle.startedAt(), now).plus(estimate);
+        return runTime.expectedEnd(now);
+    }
+
+    public GangRunTime runTime() {
+        return runTime;
     }
 
     void setImages(String role, List<String> names) {

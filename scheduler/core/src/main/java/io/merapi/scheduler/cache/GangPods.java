@@ -27,6 +27,7 @@ public final class GangPods {
     private final Set<PodInfo> unwarned = new LinkedHashSet<>(0);
     private int size;
     private int initializers;
+    private int servicePods;
     private int drivers;
     private int endedDrivers;
 
@@ -130,6 +131,15 @@ public final class GangPods {
         return taken;
     }
 
+    /** Whether some of the pods belong to a Deployment, StatefulSet or DaemonSet. */
+    public boolean hasServicePods() {
+        return servicePods > 0;
+    }
+
+    public boolean areAllServicePods() {
+        return servicePods > 0 && servicePods == size;
+    }
+
     public boolean hasDriver() {
         return drivers > endedDrivers;
     }
@@ -188,6 +198,7 @@ public final class GangPods {
 
     private void updateCounts(PodInfo pod, int change) {
         size += change;
+        servicePods += pod.facts.runTime().service() ? change : 0;
         initializers += pod.type == SparkOrKubeflowPodType.INITIALIZER ? change : 0;
         drivers += pod.type == SparkOrKubeflowPodType.DRIVER ? change : 0;
         endedDrivers +=

@@ -77,6 +77,7 @@ public record WaitReason(
         OTHER_SCHEDULER("OtherScheduler"),
         BIND_REFUSED("BindRefused"),
         GANG_RELEASED("GangReleased"),
+        DEADLINE_EXCEEDED("DeadlineExceeded"),
         SCHEDULER_ERROR("SchedulerError"),
         UNSUPPORTED("Unsupported"),
         INVALID("Invalid");

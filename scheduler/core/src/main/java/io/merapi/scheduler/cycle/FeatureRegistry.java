@@ -1,5 +1,6 @@
 package io.merapi.scheduler.cycle;
 
+import io.merapi.scheduler.runlimit.RunTimeEnforcer;
 import io.merapi.scheduler.binding.GangBinder;
 import io.merapi.scheduler.binding.OverbookedNodeRepair;
 import io.merapi.scheduler.binding.PartialGangTimeout;
@@ -59,6 +60,7 @@ final class FeatureRegistry {
     final PreemptionExecutor preemptionExecutor;
     final PreemptionAction preemption;
     final GangBinder binder;
+    final RunTimeEnforcer runTimeLimits;
     final PartialGangTimeout partialGangTimeout;
     final OverbookedNodeRepair overbookingRepair;
     final ShuffleAction shuffle;
@@ -117,6 +119,7 @@ final class FeatureRegistry {
                 gpuChooser);
 
         binder = new GangBinder(cache, framework, placer, preemptionExecutor, holds);
+        runTimeLimits = new RunTimeEnforcer(cache);
         partialGangTimeout = new PartialGangTimeout(framework, cache.pods());
         overbookingRepair = new OverbookedNodeRepair(cache, framework);
 

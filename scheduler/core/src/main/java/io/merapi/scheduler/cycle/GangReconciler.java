@@ -95,9 +95,12 @@ final class GangReconciler implements RequeueHooks {
 
         // 2. Bind what is ready, and release what is held without cause.
         features.nodeReservations.releaseClosedNodes(gang, cycle);
+        features.runTimeLimits.reconcile(gang, cycle);
         features.backfill.reconcile(gang);
         WaitReason whileAssigned = features.binder.reconcile(gang, cycle);
         features.partialGangTimeout.reconcile(gang, cycle);
+        WaitReason overTimeLimit = features.runTimeLimits.reconcile(gang, cycle);
+        blocked = overTimeLimit != null ? overTimeLimit : blocked;
 
         // 3. Its priority depends on whether it runs, which step 2 may have changed.
         cache.gangs().updatePriority(gang);

@@ -2,6 +2,7 @@ package io.merapi.scheduler.facts;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.merapi.scheduler.facts.pod.PodRunTimeFacts;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.Users;
@@ -65,6 +66,7 @@ public record PodFacts(
         List<String> images,
         PodQuotaAttributes quotaAttributes,
         PodPreemptionFacts preemption,
+        PodRunTimeFacts runTime,
         PodVgpuFacts vgpu,
         @Nullable AnyGpuFacts anyGpu)
         implements Change {
@@ -151,6 +153,7 @@ public record PodFacts(
                 toSchedule ? images(spec) : List.of(),
                 toSchedule ? PodQuotaAttributes.of(spec) : PodQuotaAttributes.NONE,
                 PodPreemptionFacts.of(pod),
+PodRunTimeFacts.of(pod),
                 PodVgpuFacts.of(pod),
                 ours ? AnyGpuFacts.of(metadata) : null);
     }
@@ -178,6 +181,7 @@ public record PodFacts(
                 images,
                 quotaAttributes,
                 preemption,
+runTime,
                 vgpu,
                 anyGpu);
     }

@@ -1,5 +1,6 @@
 package io.merapi.scheduler.plan;
 
+import io.merapi.api.runlimit.RunTimeRecord;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.gpu.GpuKindStatus;
@@ -23,6 +24,8 @@ public sealed interface Effect {
     /**
      * Binds a pod. The pod stays charged to {@code queue} and {@code user}, and stays in {@code group}, whatever
      * changes later, so all three are written on it as annotations.
+     *
+     * @param runTime the value for the annotation merapi.io/run-time, or null to write none
      */
     record Bind(
             ObjectRef pod,
@@ -32,7 +35,8 @@ public sealed interface Effect {
             String group,
             String user,
             Instant podCreated,
-            @Nullable VgpuBinding vgpus)
+            @Nullable VgpuBinding vgpus,
+@Nullable String runTime)
             implements Effect {}
 
     /**
@@ -65,6 +69,9 @@ public sealed interface Effect {
     record Evict(
             List<ObjectRef> pods, String gang, @Nullable ObjectRef group, String message, boolean preemption)
             implements Effect {}
+
+    /** Shortens the grace period of a terminating pod, so that its kubelet kills it now. */
+    record EndGracePeriod(ObjectRef pod, String gang) implements Effect {}
 
     /** Writes the annotation on the PodGroup, and then deletes those of the pods that still have no node. */
     record ReplacePods(

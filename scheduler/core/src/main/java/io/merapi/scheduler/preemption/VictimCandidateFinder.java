@@ -267,8 +267,8 @@ public final class VictimCandidateFinder {
                 .toList()
                 .stream()
                 .filter(other -> {
-                    Instant end = other.expectedEnd(cache.now());
                     HoldAnnotation backfill = ReservationState.of(other).backfill();
+                    Instant end = backfill == null ? null : other.runTime().endExpectedAtBind(cache.now());
                     if (end == null
                             || other.queue() == null
                             || backfill == null

@@ -72,7 +72,7 @@ public final class SchedulingQueue {
         if (before != null) {
             forgetEstimate(before);
         }
-        if (orderKey.hints().runtimeEstimate() != null) {
+        if (orderKey.gang().runTime().hasEstimate()) {
             withEstimate.add(orderKey);
         }
         return bucket;
@@ -87,7 +87,7 @@ public final class SchedulingQueue {
     }
 
     private void forgetEstimate(Position position) {
-        if (position.orderKey().hints().runtimeEstimate() != null) {
+        if (!withEstimate.isEmpty()) {
             withEstimate.remove(position.orderKey());
         }
     }
@@ -101,7 +101,7 @@ public final class SchedulingQueue {
         return byKey.values();
     }
 
-    /** The gangs that have a running estimate, in job order. */
+    /** The gangs that have a running estimate or a limit on running time, in job order. */
     public Collection<JobOrderKey> withEstimate() {
         return withEstimate;
     }

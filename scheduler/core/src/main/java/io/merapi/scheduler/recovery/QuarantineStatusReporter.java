@@ -157,6 +157,7 @@ final class QuarantineStatusReporter {
                 null,
                 last.reclaimAfter(),
                 last.gpus(),
-                last.startedWith());
+                last.startedWith(),
+last.runTime());
     }
 }

@@ -48,7 +48,7 @@ public final class PodEndTimes {
     @Nullable
     Instant end(Assignment assignment) {
         Gang gang = assignment.gang();
-        Instant end = gang == null ? null : gang.expectedEnd(cache.now());
+        Instant end = gang == null ? null : gang.runTime().nextEnd(cache.now());
         return assignment.isLeaving() ? cache.now() : end != null && end.isAfter(cache.now()) ? end : null;
     }
 
@@ -68,7 +68,7 @@ public final class PodEndTimes {
                 && (pod == null
                         || !pod.facts().preemption().restartsAlways()
                         || gang.expectedPods().isVcjob()
-                        || gang.annotations().runtimeEstimate() != null);
+                        || gang.runTime().hasEstimate());
     }
 
     /**
@@ -133,11 +133,21 @@ public final class PodEndTimes {
                 : Duration.between(pod.boundAt(), cache.now());
     }
 
-    /** The pod's end by its job's estimate, or for a pod that is being deleted, by its grace period. */
+    /** The pod's end by its job's estimate, by a limit of which it has used half, or for a pod that is being deleted, by its grace period. */
     private @Nullable Instant statedEnd(Assignment assignment) {
         PodInfo pod = assignment.pod();
         Instant goneBy = pod == null ? null : pod.facts().preemption().deletionDeadline();
-        return goneBy != null && goneBy.isAfter(cache.now()) ? goneBy : end(assignment);
+        if (goneBy != null && goneBy.isAfter(cache.now())) {
+            return goneBy;
+        }
+        Instant end = end(assignment);
+        Gang gang = assignment.gang();
+        // Most jobs end long before their limit. Going by a limit of days would make every reservation look too costly.
+        boolean onlyAFarLimit = end != null
+                && gang != null
+                && !end.equals(gang.runTime().estimatedEnd(cache.now()))
+                && end.isAfter(cache.now().plus(age(assignment)));
+        return onlyAFarLimit ? null : end;
     }
 
     private Stream<Assignment> inTheWay(Reservation reservation, Function<Assignment, Instant> end) {

@@ -64,7 +64,7 @@ public final class StartTimeEstimator {
         if (ReservationState.of(gang).expectedStart != null) {
             withStartTime.add(gang);
         }
-        if (gang.annotations().runtimeEstimate() != null && !gang.used().isZero()) {
+        if (gang.runTime().hasEstimate() && !gang.used().isZero()) {
             estimated.add(gang);
         } else if (!estimated.isEmpty()) {
             estimated.remove(gang);

@@ -44,7 +44,7 @@ public final class StartTimeSimulation {
         // The end of a NodeReservation frees no assignment, but gangs may start then.
         cache.nodeReservations().inForce().forEach(reservation -> endings.put(reservation.end(), new ArrayList<>()));
         for (Gang gang : estimated) {
-            Instant end = gang.expectedEnd(cache.now());
+            Instant end = gang.runTime().nextEnd(cache.now());
             if (end != null && end.isAfter(cache.now()) && !gang.used().isZero()) {
                 endings.computeIfAbsent(end, _ -> new ArrayList<>()).addAll(gang.assignments());
             }
@@ -92,9 +92,9 @@ public final class StartTimeSimulation {
             return false;
         }
         undoing.push(trial::close);
-        Duration estimate = waiter.gang().annotations().runtimeEstimate();
-        if (estimate != null) {
-            endings.computeIfAbsent(time.plus(estimate), _ -> new ArrayList<>()).addAll(trial.assignments());
+        Instant end = waiter.gang().runTime().nextEnd(time);
+        if (end != null && end.isAfter(time)) {
+            endings.computeIfAbsent(end, _ -> new ArrayList<>()).addAll(trial.assignments());
         }
         return true;
     }

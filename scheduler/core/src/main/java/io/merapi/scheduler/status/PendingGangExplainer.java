@@ -227,7 +227,7 @@ public record PendingGangExplainer(
                         named(share.amount(), resource),
                         share.gpuMemory(),
                         share.kept(),
-                        share.kept() ? null : owner.expectedEnd(cache.now()),
+                        share.kept() ? null : owner.runTime().nextEnd(cache.now()),
                         held.containsKey(owner)
                                 ? new PendingGangExplanation.Hold(
                                         held.get(owner).cause().description(),

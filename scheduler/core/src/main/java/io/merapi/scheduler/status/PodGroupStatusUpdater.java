@@ -2,6 +2,8 @@ package io.merapi.scheduler.status;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.Objects;
+import io.merapi.api.runlimit.RunTimeRecord;
 import io.merapi.api.WireValues;
 import io.merapi.api.gpu.GpuChoiceAnnotation;
 import io.merapi.api.scheduling.PodGroupCondition;
@@ -57,7 +59,8 @@ public final class PodGroupStatusUpdater {
                 gang.lifecycle().isEnqueued() || !gang.pods().isEmpty()
                         ? gang.gpuTasks().choice()
                         : GpuChoiceAnnotation.NONE,
-                gang.lastBoundMinimum().toAnnotation(gang.priority().fixed()));
+                gang.lastBoundMinimum().toAnnotation(gang.priority().fixed()),
+gang.runTime().record());
         // A gang whose binds are in flight will be Running in a moment, and nothing waits for Inqueue, so that write is
         // skipped.
         boolean passing = phase == PodGroupPhase.INQUEUE
@@ -73,7 +76,7 @@ public final class PodGroupStatusUpdater {
         boolean awaited =
                 (report.hold() != null && !report.hold().equals(group.status().hold()))
                         || !report.gpus().equals(group.status().gpus());
-        Duration interval = awaited || phase != before.phase()
+        Duration interval = awaited || phase != before.phase() || !Objects.equals(report.runTime(), before.runTime())
                 ? Duration.ZERO
                 : conditionChanged ? intervalForNewCondition(gang, before, cycle) : MIN_INTERVAL;
         if (cycle.isDue(gang.statusWrites().nextWrite(interval), gang)) {
@@ -138,7 +141,10 @@ public final class PodGroupStatusUpdater {
         Instant since = now.truncatedTo(ChronoUnit.SECONDS);
         Condition condition;
         boolean waitsToGrow = reason != null && gang.lastBoundMinimum().isGrowing();
-        if ((phase == PodGroupPhase.RUNNING && !waitsToGrow) || phase == PodGroupPhase.COMPLETED) {
+        RunTimeRecord runTime = gang.runTime().record();
+        if (runTime != null && runTime.running() && runTime.stage() != RunTimeRecord.Stage.WITHIN_LIMIT && phase == PodGroupPhase.RUNNING) {
+            condition = new Condition(PodGroupCondition.SCHEDULED, runTime.stage().wire(), runTime.message(), since);
+        } else if ((phase == PodGroupPhase.RUNNING && !waitsToGrow) || phase == PodGroupPhase.COMPLETED) {
             condition = reason == null || phase == PodGroupPhase.COMPLETED
                     ? placed(gang, since)
                     : new Condition(

@@ -85,6 +85,14 @@ final class EffectExecutor {
                         "vgpus/" + withdraw.pod().uid(),
                         () -> EffectRequests.withdrawVgpus(withdraw),
                         _ -> {}));
+            // So is this one. With no grace at all, the pod would be removed before its kubelet has stopped it.
+            case Effect.EndGracePeriod end ->
+                Stream.of(new Write(
+                        Lane.DECISIONS,
+                        end.gang(),
+                        "grace/" + end.pod().uid(),
+                        () -> Request.deleteWithin(EffectRequests.podPath(end.pod()), end.pod().uid(), 1),
+                        _ -> {}));
             case Effect.Evict evict -> evictor.evict(evict);
             case Effect.ReplacePods replace -> Stream.of(replacer.replace(replace));
             case Effect.WriteClaim claim -> Stream.of(writeClaim(claim));

@@ -70,6 +70,8 @@ final class EffectLog {
                             .computeIfAbsent(bind.gang(), _ -> new ArrayList<>())
                             .add(bind);
                 case Effect.Evict evict -> logEviction(evict);
+                case Effect.EndGracePeriod end ->
+                    podLog.info(end.pod(), "ending its grace period, which outlasts its job's time limit");
                 case Effect.ReplacePods replace ->
                     groupLog.info(
                             replace.group(),
@@ -151,6 +153,7 @@ final class EffectLog {
             case Effect.Bind bind -> podLog.debug(bind.pod(), text);
             case Effect.AnnotateBoundPod annotate -> podLog.debug(annotate.pod(), text);
             case Effect.WithdrawVgpus withdraw -> podLog.debug(withdraw.pod(), text);
+            case Effect.EndGracePeriod end -> podLog.debug(end.pod(), text);
             case Effect.MarkPodUnschedulable mark -> podLog.debug(mark.pod(), text);
             case Effect.RecordPodWarning warning -> podLog.debug(warning.pod(), text);
             case Effect.Evict evict -> podLog.debug(evict.pods().getFirst(), text);

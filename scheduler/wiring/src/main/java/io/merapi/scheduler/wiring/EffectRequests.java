@@ -1,5 +1,6 @@
 package io.merapi.scheduler.wiring;
 
+import io.merapi.api.Keys;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.ObjectRef;
@@ -27,6 +28,9 @@ final class EffectRequests {
                 .put("apiVersion", "v1")
                 .put("kind", "Binding");
         binding.withObjectProperty("metadata").put("name", bind.pod().name());
+        if (bind.runTime() != null) {
+            binding.withObject("/metadata/annotations").put(Keys.RUN_TIME, bind.runTime());
+        }
         if (bind.vgpus() != null) {
             bind.vgpus()
                     .ledger()

@@ -2,6 +2,7 @@ package io.merapi.controller.core.facts;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.merapi.api.runlimit.RunTimeRecord;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param syncedAnnotations its values of {@link #SYNCED_ANNOTATIONS}
  * @param metadata if no Volcano Job owns it, its labels and annotations without {@link #SCHEDULER_ANNOTATIONS}
  * @param unschedulable the scheduler's reason, while the group waits
+ * @param runTime the scheduler's record, once the group has started under a limit on running time
  */
 public record PodGroupStateFacts(
         ObjectRef ref,
@@ -36,11 +38,13 @@ public record PodGroupStateFacts(
         PodGroupPhase phase,
         @Nullable UnschedulableCondition unschedulable,
         GpuChoiceAnnotation gpuChoice,
+        @Nullable RunTimeRecord runTime,
         boolean terminating) {
     /** The annotations that the controller keeps up to date on a job's group. */
     public static final List<String> SYNCED_ANNOTATIONS = List.of(
             Keys.TASK_SHAPES,
             Keys.RUNNING_ESTIMATE,
+            Keys.ACTIVE_DEADLINE,
             Keys.SINGLE_NODE,
             Keys.MIX_GPU_KINDS,
             Keys.MIX_GPU_VENDORS,
@@ -50,7 +54,7 @@ public record PodGroupStateFacts(
 
     /** The annotations that only the scheduler writes. */
     public static final List<String> SCHEDULER_ANNOTATIONS =
-            List.of(Keys.HOLD, Keys.ESTIMATED_START, Keys.RECLAIM_AFTER, Keys.STARTED_WITH, Keys.GPU_CHOICE);
+            List.of(Keys.HOLD, Keys.ESTIMATED_START, Keys.RECLAIM_AFTER, Keys.STARTED_WITH, Keys.GPU_CHOICE, Keys.RUN_TIME);
 
     private static final PodGroupSpec NO_SPEC =
             new PodGroupSpec(0, Map.of(), Map.of(), null, null, null, List.of(), Map.of());
@@ -93,6 +97,7 @@ public record PodGroupStateFacts(
                 unschedulable,
                 GpuChoiceAnnotation.fromAnnotation(
                         WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.GPU_CHOICE)),
+RunTimeRecord.fromAnnotation(WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.RUN_TIME)),
                 group.isMarkedForDeletion());
     }
 

@@ -21,6 +21,7 @@ public record PropagatedMetadata(Map<String, String> labels, Map<String, String>
             Keys.MIX_GPU_VENDORS,
             Keys.SHARE_GPU_CARDS,
             Keys.RUNNING_ESTIMATE,
+            Keys.ACTIVE_DEADLINE,
             Keys.SLA_WAITING_TIME,
             Keys.BARE_SLA_WAITING_TIME,
             Keys.TASK_TOPOLOGY_AFFINITY,

@@ -1,5 +1,6 @@
 package io.merapi.scheduler.facts.podgroup;
 
+import io.merapi.api.runlimit.RunTimeRecord;
 import io.merapi.api.Keys;
 import io.merapi.api.Times;
 import io.merapi.api.WireValues;
@@ -26,9 +27,10 @@ public record PodGroupStatusFacts(
         @Nullable Instant expectedStart,
         @Nullable Instant reclaimAfter,
         GpuChoiceAnnotation gpus,
-        @Nullable StartedWithAnnotation startedWith) {
+        @Nullable StartedWithAnnotation startedWith,
+ @Nullable RunTimeRecord runTime) {
     public static final PodGroupStatusFacts NONE =
-            new PodGroupStatusFacts(null, 0, 0, 0, List.of(), null, null, null, GpuChoiceAnnotation.NONE, null);
+            new PodGroupStatusFacts(null, 0, 0, 0, List.of(), null, null, null, GpuChoiceAnnotation.NONE, null, null);
 
     /** Clamps the estimate to a time that can be written, so that the status equals what the watch brings back. */
     public PodGroupStatusFacts {
@@ -70,6 +72,7 @@ public record PodGroupStatusFacts(
                 AnnotationParser.time(annotations.get(Keys.ESTIMATED_START)),
                 AnnotationParser.time(annotations.get(Keys.RECLAIM_AFTER)),
                 GpuChoiceAnnotation.fromAnnotation(annotations.get(Keys.GPU_CHOICE)),
-                StartedWithAnnotation.of(annotations.get(Keys.STARTED_WITH)));
+                StartedWithAnnotation.of(annotations.get(Keys.STARTED_WITH)),
+RunTimeRecord.fromAnnotation(annotations.get(Keys.RUN_TIME)));
     }
 }

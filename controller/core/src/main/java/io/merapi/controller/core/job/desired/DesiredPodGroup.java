@@ -152,6 +152,9 @@ public final class DesiredPodGroup {
         PodGroupStateFacts.SCHEDULER_ANNOTATIONS.forEach(annotations::remove);
         PodGroupStateFacts.SYNCED_ANNOTATIONS.forEach(annotations::remove);
         annotations.putAll(syncedAnnotations());
+        // The job has had a PodGroup before, as when it was suspended. Its running time goes on from there.
+        Optional.ofNullable(snapshot.status().controlledResources().get(Keys.RUN_TIME))
+                .ifPresent(record -> annotations.put(Keys.RUN_TIME, record));
         if (snapshot.isForwarded()) {
             annotations.put(Keys.JOB_FORWARDING, "true");
         }

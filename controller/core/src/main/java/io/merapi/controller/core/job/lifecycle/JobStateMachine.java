@@ -3,6 +3,7 @@ package io.merapi.controller.core.job.lifecycle;
 import static io.merapi.controller.core.job.state.JobPhases.isActive;
 import static io.merapi.controller.core.job.state.JobPhases.isSuspended;
 
+import io.merapi.api.runlimit.RunTimeRecord;
 import io.merapi.api.Keys;
 import io.merapi.api.batch.JobAnnotations;
 import io.merapi.api.batch.JobPhase;
@@ -92,6 +93,7 @@ public final class JobStateMachine {
                 lostPod != null && statusReason != null && !phase.isFinal() && phase != JobPhase.ABORTED;
         StoredStopReason.writeTo(controlledResources, waitsForLostPod ? statusReason : null);
         updateRunningTime();
+        PolicyRunTime.writeTo(controlledResources, snapshot, phase, now);
         policies.dropObsoleteTimers(phase);
         policies.timers().writeTo(controlledResources);
         jobPods.tasks().forEach(task -> task.writeTo(controlledResources));
@@ -138,17 +140,12 @@ public final class JobStateMachine {
         if (triggeredActions.isEmpty() && policies.timers().next().isEmpty()) {
             finalPhase = finalPhase.or(() -> completionRules.byResults(new TaskDependencies(jobPods)));
         }
-        boolean overdue = deadline().filter(end -> !end.isAfter(now)).isPresent();
+        Optional<StatusReason> overdue = overdue();
         if (finalPhase.isPresent()) {
             enter(finalPhase.get().phase(), finalPhase.get().reason());
-        } else if (overdue
+        } else if (overdue.isPresent()
                 && triggeredActions.stream().noneMatch(triggered -> triggered.action() == Action.COMPLETE_JOB)) {
-            enter(
-                    JobPhase.FAILED,
-                    StatusReason.withWarning(
-                            "DeadlineExceeded",
-                            "the job ran for longer than its " + Keys.ACTIVE_DEADLINE + " of "
-                                    + snapshot.annotation(Keys.ACTIVE_DEADLINE)));
+            enter(JobPhase.FAILED, overdue.get());
         } else if (!triggeredActions.isEmpty()) {
             applyPolicies(triggeredActions);
         } else if (phase == JobPhase.RESTARTING) {
@@ -293,8 +290,20 @@ public final class JobStateMachine {
         }
     }
 
+    private Optional<StatusReason> overdue() {
+        return PolicyRunTime.reasonAt(RunTimeRecord.Stage.EXCEEDED, snapshot)
+                .or(() -> deadline()
+                        .filter(end -> !end.isAfter(now))
+                        .map(_ -> StatusReason.withWarning(
+                                RunTimeRecord.Stage.EXCEEDED.wire(),
+                                "the job ran for longer than its " + Keys.ACTIVE_DEADLINE + " of "
+                                        + snapshot.annotation(Keys.ACTIVE_DEADLINE))));
+    }
+
+    /** Empty under a QueuePolicy, where the scheduler counts the time and says when it is up. */
     private Optional<Instant> deadline() {
         return JobAnnotations.activeDeadline(snapshot.annotation(Keys.ACTIVE_DEADLINE))
+                .filter(_ -> PolicyRunTime.latest(snapshot).isEmpty())
                 .flatMap(runningTime::whenItReaches);
     }
 }

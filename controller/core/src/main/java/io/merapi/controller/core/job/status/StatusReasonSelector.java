@@ -2,6 +2,8 @@ package io.merapi.controller.core.job.status;
 
 import static java.util.Objects.requireNonNull;
 
+import io.merapi.controller.core.job.lifecycle.PolicyRunTime;
+import io.merapi.api.runlimit.RunTimeRecord;
 import io.merapi.api.Names;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.JobAnnotations;
@@ -56,6 +58,7 @@ public final class StatusReasonSelector {
 
     public StatusReason select(LostPodPlanner lostPods) {
         StatusReason statusReason = invalidSpec()
+                .or(() -> PolicyRunTime.reasonAt(RunTimeRecord.Stage.APPROACHING, snapshot))
                 .or(lostPods::problem)
                 .or(new DependentResources(snapshot)::problem)
                 .or(this::podGroupProblem)
