@@ -21,6 +21,10 @@ spec:
       message: >-
         the annotations merapi.io/bound-queue, merapi.io/bound-group and merapi.io/bound-user say which queue and user the pod is charged to,
         and cannot be changed once it has a node
+    - expression: >-
+        object.metadata.?annotations[?'merapi.io/run-time'].orValue('') ==
+        oldObject.metadata.?annotations[?'merapi.io/run-time'].orValue('')
+      message: the annotation merapi.io/run-time says how long the pod's job may run, and cannot be changed once it has a node
     # The vGPU device plugin only empties the parts of devices-to-allocate, and ends the phase allocating.
     - expression: >-
         ['volcano.sh/vgpu-ids-new', 'volcano.sh/vgpu-node'].all(key,
@@ -71,4 +75,42 @@ metadata:
   name: merapi-vgpu-pods
 spec:
   policyName: merapi-vgpu-pods
+  validationActions: [Deny]
+---
+# A new scheduler reads from this annotation how long a job has run, and may run. Removing it is allowed, since an operator may replace
+# a group's annotations: the scheduler writes it again, and the running pods have a copy.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: merapi-run-time
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [scheduling.volcano.sh]
+        apiVersions: [v1beta1]
+        operations: [CREATE, UPDATE]
+        resources: [podgroups]
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CREATE]
+        resources: [pods]
+  matchConditions:
+    - name: sets-the-record
+      expression: >-
+        object.metadata.?annotations[?'merapi.io/run-time'].orValue('') != '' && (oldObject == null ||
+        object.metadata.?annotations[?'merapi.io/run-time'] != oldObject.metadata.?annotations[?'merapi.io/run-time'])
+    # The Binding overwrites the annotation of any other pod.
+    - name: group-or-pod-on-a-node
+      expression: request.resource.resource == 'podgroups' || object.spec.?nodeName.orValue('') != ''
+  validations:
+    # The scheduler and the controller have this right, and no role for a namespace can give it.
+    - expression: authorizer.group('scheduling.volcano.sh').resource('queues').subresource('status').check('patch').allowed()
+      message: only Merapi may write the annotation merapi.io/run-time; to ask for more time, set merapi.io/active-deadline
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: merapi-run-time
+spec:
+  policyName: merapi-run-time
   validationActions: [Deny]

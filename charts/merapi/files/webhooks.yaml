@@ -163,7 +163,7 @@ webhooks:
         expression: >-
           request.operation != 'UPDATE' || has(object.spec) != has(oldObject.spec)
           || (has(object.spec) && object.spec != oldObject.spec)
-          || ['merapi.io/running-estimate', 'merapi.io/single-node', 'volcano.sh/sla-waiting-time',
+          || ['merapi.io/active-deadline', 'merapi.io/running-estimate', 'merapi.io/single-node', 'volcano.sh/sla-waiting-time',
           'sla-waiting-time', 'merapi.io/architectures', 'merapi.io/single-architecture'].exists(key,
           object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
       - name: not-the-group-of-an-admitted-job

@@ -71,9 +71,7 @@ public record RunTimeRecord(
     }
 
     public RunTimeRecord stopped(Instant now) {
-        return running
-                ? new RunTimeRecord(queue, terms, coversServices, limit, ranBy(now), now, false, stage)
-                : this;
+        return running ? new RunTimeRecord(queue, terms, coversServices, limit, ranBy(now), now, false, stage) : this;
     }
 
     public RunTimeRecord under(String newQueue, RunTimeTerms newTerms, boolean newCoversServices) {
@@ -124,7 +122,9 @@ public record RunTimeRecord(
                 ? null
                 : new RunTimeLimit(
                         length,
-                        WireEnum.find(RunTimeLimit.Source.values(), json.path("source").textValue())
+                        WireEnum.find(
+                                        RunTimeLimit.Source.values(),
+                                        json.path("source").textValue())
                                 .orElse(RunTimeLimit.Source.STATED));
         return new RunTimeRecord(
                 json.path("queue").asText(),

@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param byDefault the max, if no policy sets a default
  */
-public record RunTimeTerms(@Nullable Duration byDefault, @Nullable Duration max) {
+public record RunTimeTerms(
+        @Nullable Duration byDefault, @Nullable Duration max) {
     public static final RunTimeTerms NONE = new RunTimeTerms(null, null);
 
     public static RunTimeTerms of(EffectivePolicy policy) {

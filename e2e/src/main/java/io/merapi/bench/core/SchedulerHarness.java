@@ -98,7 +98,7 @@ final class SchedulerHarness {
                         List.of(),
                         PodQuotaAttributes.NONE,
                         pod.preemption(),
-pod.runTime(),
+                        pod.runTime(),
                         pod.vgpu(),
                         pod.anyGpu()))
                 .toList();

@@ -1,6 +1,5 @@
 package io.merapi.inmemory.store;
 
-import java.time.Instant;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -10,6 +9,7 @@ import io.merapi.api.Json;
 import io.merapi.api.MergePatch;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -222,12 +222,15 @@ public final class ObjectStore {
     private void shortenGracePeriod(Author author, StoredObject pod, long seconds) {
         long before = pod.metadata().path("deletionGracePeriodSeconds").asLong(pod.graceSeconds());
         if (seconds < before) {
-            Instant end = WireValues.timeOrEpoch(pod.metadata().path("deletionTimestamp").asText())
+            Instant end = WireValues.timeOrEpoch(
+                            pod.metadata().path("deletionTimestamp").asText())
                     .minusSeconds(before - seconds);
             ObjectNode patch = Json.object();
             patch.putObject("metadata")
                     .put("deletionGracePeriodSeconds", seconds)
-                    .put("deletionTimestamp", WireValues.formatTime(end.isAfter(clock.instant()) ? end : clock.instant()));
+                    .put(
+                            "deletionTimestamp",
+                            WireValues.formatTime(end.isAfter(clock.instant()) ? end : clock.instant()));
             patch(author, pod, patch);
         }
     }

@@ -2,8 +2,6 @@ package io.merapi.scheduler.binding;
 
 import static java.util.Objects.requireNonNull;
 
-import io.merapi.scheduler.runlimit.RunTimeClock;
-import io.merapi.api.runlimit.RunTimeRecord;
 import io.merapi.scheduler.cache.Assignment;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEvent;
@@ -32,6 +30,7 @@ import io.merapi.scheduler.preemption.PreemptionExecutor;
 import io.merapi.scheduler.preemption.PreemptionState;
 import io.merapi.scheduler.queueing.GangQueueingState;
 import io.merapi.scheduler.resources.ResourceVector;
+import io.merapi.scheduler.runlimit.RunTimeClock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.EnumSet;
@@ -68,7 +67,7 @@ public final class GangBinder implements RequeueHooks {
     private final PlaceholderFiller placeholderFiller;
     private final ClaimPreBinder preBinder;
     private final VgpuBindGate vgpuGate;
-private final RunTimeClock runTimeClock;
+    private final RunTimeClock runTimeClock;
     private final PreemptionExecutor preemptionExecutor;
     private final HoldRegistry holdRegistry;
 
@@ -92,7 +91,7 @@ private final RunTimeClock runTimeClock;
 
         this.preBinder = new ClaimPreBinder(cache);
         this.vgpuGate = new VgpuBindGate(cache);
-this.runTimeClock = new RunTimeClock(cache);
+        this.runTimeClock = new RunTimeClock(cache);
         this.preemptionExecutor = preemptionExecutor;
     }
 
@@ -297,7 +296,7 @@ this.runTimeClock = new RunTimeClock(cache);
     }
 
     private void bind(PodInfo pod, Gang gang, CurrentCycle cycle) {
-String runTime = runTimeClock.podBound(gang, pod);
+        String runTime = runTimeClock.podBound(gang, pod);
         String node = gang.hold().assume(pod, cycle.now());
         cycle.add(new Effect.Bind(
                 pod.ref(),
@@ -308,7 +307,7 @@ String runTime = runTimeClock.podBound(gang, pod);
                 pod.user(),
                 pod.facts().created(),
                 vgpuGate.bindingOf(pod, cycle.now()),
-runTime));
+                runTime));
         GpuSwitchBackoff.of(gang).podBound();
     }
 

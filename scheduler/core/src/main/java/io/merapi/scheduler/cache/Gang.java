@@ -1,7 +1,6 @@
 package io.merapi.scheduler.cache;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.Users;
 import io.merapi.api.placement.Architectures;
@@ -12,7 +11,6 @@ import io.merapi.scheduler.facts.podgroup.GangTopology;
 import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
 import io.merapi.scheduler.facts.podgroup.TimingAndEvictionAnnotations;
 import io.merapi.scheduler.resources.ResourceVector;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.EnumSet;
 import java.util.HashMap;

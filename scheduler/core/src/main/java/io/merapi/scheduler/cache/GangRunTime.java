@@ -2,9 +2,9 @@ package io.merapi.scheduler.cache;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.merapi.scheduler.facts.pod.PodRunTimeFacts;
 import io.merapi.api.runlimit.RunTimeLimit;
 import io.merapi.api.runlimit.RunTimeRecord;
+import io.merapi.scheduler.facts.pod.PodRunTimeFacts;
 import java.time.Duration;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
@@ -87,7 +87,9 @@ public final class GangRunTime {
     }
 
     private @Nullable Instant afterStart(@Nullable Duration time, Instant now) {
-        return time == null ? null : requireNonNullElse(gang.lifecycle().startedAt(), now).plus(time);
+        return time == null
+                ? null
+                : requireNonNullElse(gang.lifecycle().startedAt(), now).plus(time);
     }
 
     private static <T extends Comparable<T>> @Nullable T earlier(@Nullable T a, @Nullable T b) {

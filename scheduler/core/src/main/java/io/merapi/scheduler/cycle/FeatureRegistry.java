@@ -1,6 +1,5 @@
 package io.merapi.scheduler.cycle;
 
-import io.merapi.scheduler.runlimit.RunTimeEnforcer;
 import io.merapi.scheduler.binding.GangBinder;
 import io.merapi.scheduler.binding.OverbookedNodeRepair;
 import io.merapi.scheduler.binding.PartialGangTimeout;
@@ -33,6 +32,7 @@ import io.merapi.scheduler.reservation.ReservationState;
 import io.merapi.scheduler.reservation.StartTimeEstimator;
 import io.merapi.scheduler.resourcequota.PriorityClassQuotas;
 import io.merapi.scheduler.resourcequota.ResourceQuotaCheck;
+import io.merapi.scheduler.runlimit.RunTimeEnforcer;
 
 /**
  * Builds every feature for one configuration, and gives each the others that it needs. A new feature is constructed

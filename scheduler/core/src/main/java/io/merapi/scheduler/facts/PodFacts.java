@@ -2,7 +2,6 @@ package io.merapi.scheduler.facts;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.merapi.scheduler.facts.pod.PodRunTimeFacts;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.Users;
@@ -20,6 +19,7 @@ import io.merapi.scheduler.facts.pod.PendingVgpuAllocation;
 import io.merapi.scheduler.facts.pod.PodConstraints;
 import io.merapi.scheduler.facts.pod.PodNodeRequirements;
 import io.merapi.scheduler.facts.pod.PodPreemptionFacts;
+import io.merapi.scheduler.facts.pod.PodRunTimeFacts;
 import io.merapi.scheduler.facts.pod.PodVgpuFacts;
 import io.merapi.scheduler.facts.pod.UnschedulableCondition;
 import io.merapi.scheduler.facts.quota.PodQuotaAttributes;
@@ -153,7 +153,7 @@ public record PodFacts(
                 toSchedule ? images(spec) : List.of(),
                 toSchedule ? PodQuotaAttributes.of(spec) : PodQuotaAttributes.NONE,
                 PodPreemptionFacts.of(pod),
-PodRunTimeFacts.of(pod),
+                PodRunTimeFacts.of(pod),
                 PodVgpuFacts.of(pod),
                 ours ? AnyGpuFacts.of(metadata) : null);
     }
@@ -181,7 +181,7 @@ PodRunTimeFacts.of(pod),
                 images,
                 quotaAttributes,
                 preemption,
-runTime,
+                runTime,
                 vgpu,
                 anyGpu);
     }

@@ -1,6 +1,5 @@
 package io.merapi.scheduler.plan;
 
-import io.merapi.api.runlimit.RunTimeRecord;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.gpu.GpuKindStatus;
@@ -36,7 +35,7 @@ public sealed interface Effect {
             String user,
             Instant podCreated,
             @Nullable VgpuBinding vgpus,
-@Nullable String runTime)
+            @Nullable String runTime)
             implements Effect {}
 
     /**

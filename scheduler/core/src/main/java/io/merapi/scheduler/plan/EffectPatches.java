@@ -41,7 +41,9 @@ public final class EffectPatches {
                         desired.startedWith() == null
                                 ? null
                                 : desired.startedWith().toAnnotation())
-.put(Keys.RUN_TIME, desired.runTime() == null ? null : desired.runTime().toAnnotation())
+                .put(
+                        Keys.RUN_TIME,
+                        desired.runTime() == null ? null : desired.runTime().toAnnotation())
                 .put(Keys.HOLD, desired.hold() == null ? null : desired.hold().toAnnotation())
                 .put(
                         Keys.RECLAIM_AFTER,

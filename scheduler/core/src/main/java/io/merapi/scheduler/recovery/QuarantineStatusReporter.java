@@ -158,6 +158,6 @@ final class QuarantineStatusReporter {
                 last.reclaimAfter(),
                 last.gpus(),
                 last.startedWith(),
-last.runTime());
+                last.runTime());
     }
 }

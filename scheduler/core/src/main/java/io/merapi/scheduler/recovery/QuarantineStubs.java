@@ -74,7 +74,7 @@ final class QuarantineStubs {
                                 false,
                                 false)
                         : pod.preemption(),
-pod.runTime(),
+                pod.runTime(),
                 bind == null || bind.vgpus() == null
                         ? pod.vgpu()
                         : new PodVgpuFacts(pod.vgpu().spec(), bind.vgpus().ledger(), null),

@@ -9,7 +9,6 @@ import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.PlacementAttempt;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.placement.Trial;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

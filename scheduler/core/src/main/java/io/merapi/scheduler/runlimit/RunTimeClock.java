@@ -37,7 +37,9 @@ public final class RunTimeClock {
      */
     public @Nullable String podBound(Gang gang, PodInfo pod) {
         RunTimeRecord record = start(gang, pod);
-        return record != null ? record.toAnnotation() : cache.queues().policies().isEmpty() ? null : "";
+        return record != null
+                ? record.toAnnotation()
+                : cache.queues().policies().isEmpty() ? null : "";
     }
 
     private @Nullable RunTimeRecord start(Gang gang, PodInfo pod) {
@@ -71,7 +73,8 @@ public final class RunTimeClock {
             record = foundRunning(gang, record, running);
         } else if (running == null) {
             if (record != null) {
-                record = afterStop(gang, state, record.stopped(state.runningIn == null ? unseenStop(gang, record) : cache.now()));
+                record = afterStop(
+                        gang, state, record.stopped(state.runningIn == null ? unseenStop(gang, record) : cache.now()));
             }
             state.runningIn = null;
         }
@@ -116,7 +119,10 @@ public final class RunTimeClock {
                     .distinct()
                     .flatMap(facts -> Stream.ofNullable(facts.recordAtBind()));
             record = Stream.concat(Stream.ofNullable(ofGroup), ofPods)
-                    .reduce((first, next) -> next.at().isAfter(first.at()) || (next.at().equals(first.at()) && !first.running()) ? next : first)
+                    .reduce((first, next) ->
+                            next.at().isAfter(first.at()) || (next.at().equals(first.at()) && !first.running())
+                                    ? next
+                                    : first)
                     .orElse(null);
         } else if (record == null) {
             QueueInfo queue = cache.queues().named(running.boundQueue());

@@ -142,7 +142,9 @@ public final class RunTimeEnforcer {
     private static @Nullable WaitReason block(Gang gang, RunTimeRecord record) {
         if (!gang.expectedPods().isVcjob()
                 && gang.pods().hasServicePods()
-                && RunTimeClock.counted(gang, record, PodStage.UNPLACED).findAny().isEmpty()) {
+                && RunTimeClock.counted(gang, record, PodStage.UNPLACED)
+                        .findAny()
+                        .isEmpty()) {
             return null;
         }
         gang.hold().release();

@@ -2,10 +2,9 @@ package io.merapi.scheduler.status;
 
 import static java.util.Objects.requireNonNullElse;
 
-import java.util.Objects;
-import io.merapi.api.runlimit.RunTimeRecord;
 import io.merapi.api.WireValues;
 import io.merapi.api.gpu.GpuChoiceAnnotation;
+import io.merapi.api.runlimit.RunTimeRecord;
 import io.merapi.api.scheduling.PodGroupCondition;
 import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.scheduler.cache.Gang;
@@ -24,6 +23,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -60,7 +60,7 @@ public final class PodGroupStatusUpdater {
                         ? gang.gpuTasks().choice()
                         : GpuChoiceAnnotation.NONE,
                 gang.lastBoundMinimum().toAnnotation(gang.priority().fixed()),
-gang.runTime().record());
+                gang.runTime().record());
         // A gang whose binds are in flight will be Running in a moment, and nothing waits for Inqueue, so that write is
         // skipped.
         boolean passing = phase == PodGroupPhase.INQUEUE
@@ -142,8 +142,12 @@ gang.runTime().record());
         Condition condition;
         boolean waitsToGrow = reason != null && gang.lastBoundMinimum().isGrowing();
         RunTimeRecord runTime = gang.runTime().record();
-        if (runTime != null && runTime.running() && runTime.stage() != RunTimeRecord.Stage.WITHIN_LIMIT && phase == PodGroupPhase.RUNNING) {
-            condition = new Condition(PodGroupCondition.SCHEDULED, runTime.stage().wire(), runTime.message(), since);
+        if (runTime != null
+                && runTime.running()
+                && runTime.stage() != RunTimeRecord.Stage.WITHIN_LIMIT
+                && phase == PodGroupPhase.RUNNING) {
+            condition =
+                    new Condition(PodGroupCondition.SCHEDULED, runTime.stage().wire(), runTime.message(), since);
         } else if ((phase == PodGroupPhase.RUNNING && !waitsToGrow) || phase == PodGroupPhase.COMPLETED) {
             condition = reason == null || phase == PodGroupPhase.COMPLETED
                     ? placed(gang, since)

@@ -91,7 +91,8 @@ final class EffectExecutor {
                         Lane.DECISIONS,
                         end.gang(),
                         "grace/" + end.pod().uid(),
-                        () -> Request.deleteWithin(EffectRequests.podPath(end.pod()), end.pod().uid(), 1),
+                        () -> Request.deleteWithin(
+                                EffectRequests.podPath(end.pod()), end.pod().uid(), 1),
                         _ -> {}));
             case Effect.Evict evict -> evictor.evict(evict);
             case Effect.ReplacePods replace -> Stream.of(replacer.replace(replace));

@@ -1,8 +1,8 @@
 package io.merapi.scheduler.wiring;
 
-import io.merapi.api.Keys;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.nodereservation.NodeReservation;

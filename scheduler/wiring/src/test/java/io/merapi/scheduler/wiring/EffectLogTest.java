@@ -139,12 +139,13 @@ class EffectLogTest {
     }
 
     private static Effect bind(int index, String node) {
-        return new Effect.Bind(pod(index), TRAIN.key(), node, "research", TRAIN.name(), "user-a", Instant.EPOCH, null, null);
+        return new Effect.Bind(
+                pod(index), TRAIN.key(), node, "research", TRAIN.name(), "user-a", Instant.EPOCH, null, null);
     }
 
     private static Effect status(PodGroupPhase phase) {
-        var status =
-                new PodGroupStatusFacts(phase, 0, 0, 0, List.of(), null, null, null, GpuChoiceAnnotation.NONE, null, null);
+        var status = new PodGroupStatusFacts(
+                phase, 0, 0, 0, List.of(), null, null, null, GpuChoiceAnnotation.NONE, null, null);
         return new Effect.UpdatePodGroupStatus(TRAIN, TRAIN.key(), status, false, false, null);
     }
 }

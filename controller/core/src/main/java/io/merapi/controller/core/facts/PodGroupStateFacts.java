@@ -2,13 +2,13 @@ package io.merapi.controller.core.facts;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.merapi.api.runlimit.RunTimeRecord;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.Owners;
 import io.merapi.api.WireValues;
 import io.merapi.api.gpu.GpuChoiceAnnotation;
+import io.merapi.api.runlimit.RunTimeRecord;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupCondition;
 import io.merapi.api.scheduling.PodGroupPhase;
@@ -53,8 +53,8 @@ public record PodGroupStateFacts(
             Keys.SINGLE_ARCHITECTURE);
 
     /** The annotations that only the scheduler writes. */
-    public static final List<String> SCHEDULER_ANNOTATIONS =
-            List.of(Keys.HOLD, Keys.ESTIMATED_START, Keys.RECLAIM_AFTER, Keys.STARTED_WITH, Keys.GPU_CHOICE, Keys.RUN_TIME);
+    public static final List<String> SCHEDULER_ANNOTATIONS = List.of(
+            Keys.HOLD, Keys.ESTIMATED_START, Keys.RECLAIM_AFTER, Keys.STARTED_WITH, Keys.GPU_CHOICE, Keys.RUN_TIME);
 
     private static final PodGroupSpec NO_SPEC =
             new PodGroupSpec(0, Map.of(), Map.of(), null, null, null, List.of(), Map.of());
@@ -97,7 +97,8 @@ public record PodGroupStateFacts(
                 unschedulable,
                 GpuChoiceAnnotation.fromAnnotation(
                         WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.GPU_CHOICE)),
-RunTimeRecord.fromAnnotation(WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.RUN_TIME)),
+                RunTimeRecord.fromAnnotation(
+                        WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.RUN_TIME)),
                 group.isMarkedForDeletion());
     }
 

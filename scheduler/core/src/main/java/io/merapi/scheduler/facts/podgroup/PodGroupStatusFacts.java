@@ -1,10 +1,10 @@
 package io.merapi.scheduler.facts.podgroup;
 
-import io.merapi.api.runlimit.RunTimeRecord;
 import io.merapi.api.Keys;
 import io.merapi.api.Times;
 import io.merapi.api.WireValues;
 import io.merapi.api.gpu.GpuChoiceAnnotation;
+import io.merapi.api.runlimit.RunTimeRecord;
 import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.api.scheduling.PodGroupStatus;
 import io.merapi.scheduler.facts.parsing.AnnotationParser;
@@ -28,7 +28,7 @@ public record PodGroupStatusFacts(
         @Nullable Instant reclaimAfter,
         GpuChoiceAnnotation gpus,
         @Nullable StartedWithAnnotation startedWith,
- @Nullable RunTimeRecord runTime) {
+        @Nullable RunTimeRecord runTime) {
     public static final PodGroupStatusFacts NONE =
             new PodGroupStatusFacts(null, 0, 0, 0, List.of(), null, null, null, GpuChoiceAnnotation.NONE, null, null);
 
@@ -73,6 +73,6 @@ public record PodGroupStatusFacts(
                 AnnotationParser.time(annotations.get(Keys.RECLAIM_AFTER)),
                 GpuChoiceAnnotation.fromAnnotation(annotations.get(Keys.GPU_CHOICE)),
                 StartedWithAnnotation.of(annotations.get(Keys.STARTED_WITH)),
-RunTimeRecord.fromAnnotation(annotations.get(Keys.RUN_TIME)));
+                RunTimeRecord.fromAnnotation(annotations.get(Keys.RUN_TIME)));
     }
 }

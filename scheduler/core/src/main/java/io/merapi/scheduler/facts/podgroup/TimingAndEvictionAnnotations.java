@@ -1,9 +1,9 @@
 package io.merapi.scheduler.facts.podgroup;
 
-import io.merapi.api.batch.JobAnnotations;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
+import io.merapi.api.batch.JobAnnotations;
 import io.merapi.scheduler.facts.parsing.AnnotationParser;
 import java.time.Duration;
 import java.util.Map;
@@ -35,7 +35,8 @@ public record TimingAndEvictionAnnotations(
         Map<String, String> labels = WireValues.mapOrEmpty(group.getLabels());
         return new TimingAndEvictionAnnotations(
                 AnnotationParser.duration(annotations.get(Keys.RUNNING_ESTIMATE)),
- JobAnnotations.activeDeadline(annotations.get(Keys.ACTIVE_DEADLINE)).orElse(null),
+                JobAnnotations.activeDeadline(annotations.get(Keys.ACTIVE_DEADLINE))
+                        .orElse(null),
                 AnnotationParser.duration(
                         annotations.getOrDefault(Keys.SLA_WAITING_TIME, annotations.get("sla-waiting-time"))),
                 AnnotationParser.isPreemptable(annotations, labels),

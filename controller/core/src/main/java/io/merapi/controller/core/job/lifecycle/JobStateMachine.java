@@ -3,11 +3,11 @@ package io.merapi.controller.core.job.lifecycle;
 import static io.merapi.controller.core.job.state.JobPhases.isActive;
 import static io.merapi.controller.core.job.state.JobPhases.isSuspended;
 
-import io.merapi.api.runlimit.RunTimeRecord;
 import io.merapi.api.Keys;
 import io.merapi.api.batch.JobAnnotations;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.bus.Action;
+import io.merapi.api.runlimit.RunTimeRecord;
 import io.merapi.controller.core.facts.PodPhase;
 import io.merapi.controller.core.job.policy.PolicyEvaluator;
 import io.merapi.controller.core.job.policy.PolicyEvent;

@@ -2,15 +2,15 @@ package io.merapi.controller.core.job.status;
 
 import static java.util.Objects.requireNonNull;
 
-import io.merapi.controller.core.job.lifecycle.PolicyRunTime;
-import io.merapi.api.runlimit.RunTimeRecord;
 import io.merapi.api.Names;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.JobAnnotations;
+import io.merapi.api.runlimit.RunTimeRecord;
 import io.merapi.controller.core.facts.PodGroupStateFacts;
 import io.merapi.controller.core.facts.PodPhase;
 import io.merapi.controller.core.job.desired.DependentResources;
 import io.merapi.controller.core.job.desired.LostPodPlanner;
+import io.merapi.controller.core.job.lifecycle.PolicyRunTime;
 import io.merapi.controller.core.job.plan.JobAction;
 import io.merapi.controller.core.job.pod.JobPodFacts;
 import io.merapi.controller.core.job.policy.PolicyTimers;
