@@ -251,6 +251,21 @@ webhooks:
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
+  - name: validatenodereservation.merapi.io
+    clientConfig:
+      service: {name: merapi-admission, namespace: merapi-system, path: /nodereservations/validate}
+    rules:
+      - apiGroups: [merapi.io]
+        apiVersions: [v1alpha1]
+        resources: [nodereservations]
+        operations: [CREATE, UPDATE]
+    matchConditions:
+      - name: spec-changes
+        expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
   # In every namespace: a Command in any of them can name any queue.
   - name: validatecommand.volcano.sh
     clientConfig:

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -25,6 +26,8 @@ public record NodeReservationTerms(
         List<String> queues,
         Duration assumedRunTime,
         boolean evictsRunning) {
+    public static final String NO_NODE_WARNING = "its nodeSelector matches no node";
+
     public boolean isMaintenance() {
         return queues.isEmpty();
     }
@@ -61,6 +64,10 @@ public record NodeReservationTerms(
     public String describe() {
         return "NodeReservation \"" + name + "\" (" + purpose() + ", from " + WireValues.formatTime(start) + " to "
                 + WireValues.formatTime(end) + ")";
+    }
+
+    public boolean selects(Map<String, String> nodeLabels) {
+        return nodes.matches(nodeLabels);
     }
 
     /** A warning for each of its queues that is not among the known ones. */

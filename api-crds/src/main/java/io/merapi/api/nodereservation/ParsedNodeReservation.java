@@ -2,6 +2,7 @@ package io.merapi.api.nodereservation;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.LabelSelector;
 import io.merapi.api.GoDurations;
 import io.merapi.api.Names;
@@ -66,6 +67,16 @@ public record ParsedNodeReservation(@Nullable NodeReservationTerms terms, List<F
                         assumedRunTime,
                         Boolean.TRUE.equals(spec.evictRunning())),
                 List.of());
+    }
+
+    /** For an object that is not stored yet, and whose other fields may hold anything. */
+    public static ParsedNodeReservation ofSpec(String name, JsonNode spec) {
+        var reservation = new NodeReservation();
+        reservation.getMetadata().setName(name);
+        if (!spec.isMissingNode()) {
+            reservation.decodeSpec(spec);
+        }
+        return of(reservation);
     }
 
     /** The faults as one message. */

@@ -76,6 +76,7 @@ public record InstallationChecks(ResourceClient api, String namespace) {
         checks.put("nodes", nodes::checkNodes);
         checks.put("GPUs", nodes::checkGpus);
         checks.put("GPU kinds", nodes::checkGpuKinds);
+        checks.put("NodeReservations", component -> NodeReservationCheck.check(component, api));
         checks.put("pods", new LostPodCheck(api)::check);
         return Stream.concat(Stream.of(server), checks.entrySet().stream().map(check -> {
                     try {

@@ -20,6 +20,8 @@ import io.fabric8.kubernetes.api.model.PodTemplateSpec;
 import io.merapi.api.Names;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.Job;
+import io.merapi.api.nodereservation.NodeReservation;
+import io.merapi.api.nodereservation.NodeReservationSpec;
 import io.merapi.api.resources.Quantities;
 import io.merapi.cli.error.CommandException;
 import java.util.ArrayList;
@@ -73,6 +75,10 @@ public final class ManifestValidator {
                     .mapToObj(task -> "/spec/tasks/" + task + "/template")
                     .filter(basePointer -> document.json().at(basePointer).isObject())
                     .forEach(basePointer -> validate(document, basePointer, PodTemplateSpec.class));
+        }
+        if (kind == NodeReservation.class && document.json().has("spec")) {
+            // The kind's own class reads its spec leniently.
+            validate(document, "/spec", NodeReservationSpec.class);
         }
         if (kind == Pod.class && document.json().at("/spec/containers").isEmpty()) {
             throw document.errorAt("/spec", "spec.containers is missing");

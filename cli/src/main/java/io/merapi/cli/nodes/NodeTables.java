@@ -10,6 +10,8 @@ import java.util.stream.Stream;
 
 /** Prints the tables of kubectl merapi nodes. With {@code wide}, each has a row for each node and not for each group. */
 public record NodeTables(Terminal terminal, boolean wide) {
+    private static final int MAX_NODES_NAMED = 4;
+
     /** What the tables show of one group, or of one of its nodes. */
     private record Row(
             NodeGroupSummary group,
@@ -39,6 +41,30 @@ public record NodeTables(Terminal terminal, boolean wide) {
                         .flatMap(row -> row.devices().stream()
                                 .map(device -> List.of(where(row), device.resource(), device.bar())))
                         .toList());
+    }
+
+    public void printReservations(List<NodeReservationSummary> reservations) {
+        terminal.section(
+                "NodeReservations:",
+                "NAME PHASE START END FOR NODES",
+                reservations.stream().map(this::reservationCells).toList());
+    }
+
+    private List<String> reservationCells(NodeReservationSummary reservation) {
+        List<String> nodes = reservation.nodes();
+        int shown = Math.min(nodes.size(), wide ? Integer.MAX_VALUE : MAX_NODES_NAMED);
+        return Stream.of(
+                        reservation.name(),
+                        reservation.phase(),
+                        reservation.start(),
+                        reservation.end(),
+                        reservation.start().isEmpty()
+                                ? ""
+                                : WireValues.textOr(String.join(",", reservation.queues()), "maintenance"),
+                        String.join(",", nodes.subList(0, shown))
+                                + (shown < nodes.size() ? " and " + (nodes.size() - shown) + " more" : ""))
+                .map(cell -> WireValues.textOr(cell, "-"))
+                .toList();
     }
 
     private Stream<Row> rows(NodeGroupSummary group) {

@@ -2,12 +2,14 @@ package io.merapi.cli.nodes;
 
 import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.error.CommandException;
+import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.output.OutputFormat;
 import io.merapi.cli.output.Terminal;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -31,11 +33,17 @@ public final class NodesCommand implements Runnable {
     @Override
     public void run() {
         ClusterLister listing = clusterOptions.listCluster(SchedulingKinds.FOR_USAGE);
-        List<NodeSummary.NodeGroupSummary> pools = NodeSummary.pools(listing.snapshot());
+        ClusterSnapshot cluster = listing.snapshot();
+        List<NodeSummary.NodeGroupSummary> pools = NodeSummary.pools(cluster);
         if (pools.isEmpty() && !listing.isComplete()) {
             throw new CommandException("there are no nodes to show. " + String.join(" ", listing.notes()));
         }
-        format.print(terminal, Map.of("pools", pools), () -> new NodeTables(terminal, format.isWide()).print(pools));
+        List<NodeReservationSummary> reservations = NodeReservationSummary.allIn(cluster);
+        format.print(terminal, new TreeMap<>(Map.of("pools", pools, "nodeReservations", reservations)), () -> {
+            var tables = new NodeTables(terminal, format.isWide());
+            tables.print(pools);
+            tables.printReservations(reservations);
+        });
         if (!listing.listings().stream().allMatch(ClusterLister.KindListing::complete)) {
             listing.notes().forEach(terminal::errorLine);
         }

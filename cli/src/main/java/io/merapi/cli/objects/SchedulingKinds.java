@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Json;
 import io.merapi.api.batch.Job;
 import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.nodereservation.NodeReservation;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.scheduler.WatchedKinds;
@@ -38,8 +39,11 @@ public final class SchedulingKinds {
             .toList();
 
     /** The kinds from which the usage of queues and nodes is computed. */
-    public static final List<Class<? extends HasMetadata>> FOR_USAGE =
-            Stream.concat(REQUIRED.stream(), HARDWARE.stream()).distinct().toList();
+    public static final List<Class<? extends HasMetadata>> FOR_USAGE = Stream.of(
+                    REQUIRED, HARDWARE, List.of(NodeReservation.class))
+            .<Class<? extends HasMetadata>>flatMap(List::stream)
+            .distinct()
+            .toList();
 
     private static final Map<String, Class<? extends HasMetadata>> BY_TYPE = ALL.stream()
             .collect(Collectors.toMap(

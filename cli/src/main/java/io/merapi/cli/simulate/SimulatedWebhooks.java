@@ -17,6 +17,8 @@ import io.merapi.admission.core.review.Operation;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
+import io.merapi.api.nodereservation.NodeReservation;
+import io.merapi.api.nodereservation.ParsedNodeReservation;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.inmemory.apiserver.AdmissionPlugin;
@@ -38,6 +40,11 @@ record SimulatedWebhooks(ObjectStore store, List<String> schedulerNames) impleme
             Class<? extends HasMetadata> kind, ObjectNode object, @Nullable StoredObject before) {
         if (before == null) {
             applyDefaults(kind, object);
+        }
+        if (kind == NodeReservation.class) {
+            ParsedNodeReservation parsed =
+                    ParsedNodeReservation.ofSpec(object.at("/metadata/name").asText(), object.path("spec"));
+            return parsed.faults().isEmpty() ? Optional.empty() : Optional.of(parsed.describeFaults());
         }
         if (kind != Job.class) {
             return Optional.empty();

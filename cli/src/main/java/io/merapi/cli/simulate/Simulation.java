@@ -7,6 +7,8 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.merapi.api.WireValues;
+import io.merapi.api.nodereservation.NodeReservation;
+import io.merapi.api.nodereservation.ParsedNodeReservation;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.ClusterSnapshot;
@@ -27,11 +29,13 @@ import io.merapi.scheduler.facts.dra.DraApiFacts;
 import io.merapi.scheduler.status.PendingGangExplanation;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -159,13 +163,32 @@ public final class Simulation {
     public Simulation runToCompletion(Instant horizon) {
         settle();
         while (true) {
-            Instant next = kubelet.nextExit().orElse(recorder.lastChange().plus(SETTLING_TIME));
+            Instant next = kubelet.nextExit()
+                    .or(this::nextNodeReservationChange)
+                    .orElse(recorder.lastChange().plus(SETTLING_TIME));
             Instant end = next.isBefore(horizon) ? next : horizon;
             if (!end.isAfter(now())) {
                 return this;
             }
             runUntil(end);
         }
+    }
+
+    /** The next start or end of a NodeReservation that may evict a job, or let one start. */
+    private Optional<Instant> nextNodeReservationChange() {
+        boolean anyWaits =
+                store.stream(Pod.class).anyMatch(pod -> pod.nodeName().isEmpty())
+                        || store.stream(PodGroup.class)
+                                .anyMatch(group -> JobSummary.ofGroup(group).waiting());
+        return store.stream(NodeReservation.class)
+                .flatMap(stored -> Stream.ofNullable(ParsedNodeReservation.ofSpec(stored.name(), stored.spec())
+                        .terms()))
+                .filter(terms -> anyWaits || terms.evictsRunning())
+                .flatMap(terms -> Stream.of(terms.start(), terms.end()))
+                .filter(now()::isBefore)
+                .min(Comparator.naturalOrder())
+                // The pods of a job that is let in at that instant take a moment to be created.
+                .map(time -> time.plus(Duration.ofMinutes(1)));
     }
 
     private Scheduler core() {

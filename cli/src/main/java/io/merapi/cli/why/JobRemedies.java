@@ -46,6 +46,7 @@ record JobRemedies(
         var gpus = new GpuRemedies(cluster, workload, simulator, kubectl, this);
         return List.of(
                 gpus::recreatePods,
+                new RunningEstimateRemedies(cluster, simulator, kubectl, this)::endBeforeNodeReservation,
                 this::lowerMinimum,
                 this::otherQueue,
                 gpus::lessMemory,

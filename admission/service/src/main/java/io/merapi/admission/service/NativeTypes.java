@@ -12,6 +12,7 @@ import io.merapi.api.batch.Job;
 import io.merapi.api.flow.JobFlow;
 import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.gpu.GpuRequestAnnotation;
+import io.merapi.api.nodereservation.NodeReservation;
 import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
@@ -35,6 +36,7 @@ public final class NativeTypes extends NativeReflectionFeature {
                 CronJob.class,
                 JobFlow.class,
                 HyperNode.class,
+                NodeReservation.class,
                 GpuKind.class,
                 GpuRequestAnnotation.class,
                 Node.class,

@@ -58,7 +58,7 @@ public final class Pool {
                     vgpus.layoutOf(node),
                     devices.layout(),
                     reservations.stream()
-                            .filter(reservation -> reservation.nodes().matches(node.labels()))
+                            .filter(reservation -> reservation.selects(node.labels()))
                             .map(NodeReservationTerms::name)
                             .toList());
         }

@@ -60,7 +60,7 @@ final class NodeReservationStatusUpdater {
                     "Invalid", "it has no effect: " + reservation.spec().describeFaults()));
         } else if (phase != NodeReservationPhase.ENDED) {
             if (nodes.count() == 0) {
-                warnings.add(new Warning("NoMatchingNode", "its nodeSelector matches no node"));
+                warnings.add(new Warning("NoMatchingNode", NodeReservationTerms.NO_NODE_WARNING));
             }
             if (!staying.isEmpty()) {
                 warnings.add(new Warning(

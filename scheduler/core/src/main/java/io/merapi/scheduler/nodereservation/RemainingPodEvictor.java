@@ -1,7 +1,9 @@
 package io.merapi.scheduler.nodereservation;
 
+import io.merapi.api.Backoff;
 import io.merapi.api.nodereservation.NodeReservationTerms;
 import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.FeatureStates;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodStage;
@@ -9,6 +11,8 @@ import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.EvictionProtections;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.preemption.DisruptionBudgetTracker;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -19,6 +23,14 @@ import org.jspecify.annotations.Nullable;
  * protections that hold only against other jobs.
  */
 final class RemainingPodEvictor {
+    /** Pods with a nodeName need no scheduler, so their owner puts them straight back. */
+    private static final Backoff AGAIN = new Backoff(Duration.ofSeconds(10), Duration.ofMinutes(10));
+
+    private static final class Evictions implements FeatureStates.State {
+        int count;
+        Instant nextAt = Instant.MIN;
+    }
+
     private final ClusterCache cache;
     private final Framework framework;
     private final CurrentCycle cycle;
@@ -42,8 +54,9 @@ final class RemainingPodEvictor {
         String first = null;
         for (var staying : nodes.stayingByGang().entrySet()) {
             Gang gang = staying.getKey();
+            Evictions earlier = gang.featureStates().get(Evictions.class, Evictions::new);
             // A pod whose bind is in flight cannot be evicted yet, and the others must not go without it.
-            if (gang.pods().count(PodStage.ASSUMED) == 0) {
+            if (gang.pods().count(PodStage.ASSUMED) == 0 && !earlier.nextAt.isAfter(cycle.now())) {
                 List<PodInfo> victims = canSpareAll(gang, staying.getValue())
                         ? staying.getValue()
                         : gang.pods().in(PodStage.CONFIRMED);
@@ -53,6 +66,7 @@ final class RemainingPodEvictor {
                     victims.forEach(pod -> budgets.spend(pod, 1));
                     victims.forEach(cache.pods()::markVictim);
                     cycle.evict(gang, victims, "evicted for " + reservation.describe(), false);
+                    earlier.nextAt = cycle.now().plus(AGAIN.after(++earlier.count));
                     evictedAny = true;
                 }
             }

@@ -6,6 +6,7 @@ import static io.merapi.scheduler.fixture.TaskWrapper.pods;
 import static io.merapi.scheduler.nodereservation.ReservedRack.HOUR;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.merapi.api.Keys;
 import io.merapi.api.nodereservation.NodeReservation;
 import io.merapi.api.nodereservation.NodeReservationStatus;
@@ -264,6 +265,24 @@ class MaintenanceWindowTest {
 
         assertThat(cluster.evictedPods()).hasSize(4);
         assertThat(cluster.nodesOf("elastic")).hasSize(4).containsOnly("open");
+    }
+
+    @Test
+    void evictRunningKeepsToDisruptionBudgetsAndNamesThem() {
+        cluster.configure(SchedulerConfigs.withPlugin("pdb"))
+                .add(job("old", pods(8).label("app", "old")))
+                .apply(
+                        PodDisruptionBudget.class,
+                        "{'metadata': {'name': 'keep', 'namespace': 'ns'}, 'spec': {'selector': {'matchLabels': {'app': 'old'}}},"
+                                + " 'status': {'disruptionsAllowed': 0, 'desiredHealthy': 8}}")
+                .runUntilIdle();
+        rack.reserve("firmware", 1, 2, "'evictRunning': true").advanceSeconds(HOUR + 60);
+        assertThat(cluster.evictedPods()).isEmpty();
+        assertThat(rack.status("firmware").message()).endsWith("protected by PodDisruptionBudget ns/keep");
+
+        cluster.delete(PodDisruptionBudget.class, "keep").advanceSeconds(10);
+
+        assertThat(cluster.evictedPods()).hasSize(8);
     }
 
     @Test

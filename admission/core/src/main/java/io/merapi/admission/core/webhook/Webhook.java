@@ -21,6 +21,7 @@ public enum Webhook {
     VALIDATE_JOB_TEMPLATE("/jobtemplates/validate", "JobTemplate"),
     VALIDATE_COMMAND("/commands/validate", "Command"),
     VALIDATE_HYPER_NODE("/hypernodes/validate", "HyperNode"),
+    VALIDATE_NODE_RESERVATION("/nodereservations/validate", "NodeReservation"),
     VALIDATE_QUEUE_POLICY("/queuepolicies/validate", "QueuePolicy");
 
     public final String path;

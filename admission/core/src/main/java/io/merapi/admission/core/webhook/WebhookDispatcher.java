@@ -11,6 +11,7 @@ import io.merapi.admission.core.job.JobOwnerValidationResult;
 import io.merapi.admission.core.job.JobRules;
 import io.merapi.admission.core.job.PodTemplateRules;
 import io.merapi.admission.core.jobflow.JobFlowRules;
+import io.merapi.admission.core.nodereservation.NodeReservationRules;
 import io.merapi.admission.core.nodes.GpuAndFitRules;
 import io.merapi.admission.core.pod.SchedulerNameDefaults;
 import io.merapi.admission.core.podgroup.PodGroupDefaults;
@@ -62,11 +63,21 @@ public record WebhookDispatcher(AdmissionSettings settings, ClusterReader cluste
                 yield validateJobOwner(request, each -> JobFlowRules.check(each, known));
             }
             case VALIDATE_JOB_TEMPLATE -> validateJobOwner(request, JobFlowRules::checkTemplate);
+            case VALIDATE_NODE_RESERVATION -> new AdmissionResponse(validateNodeReservation(request));
             case VALIDATE_HYPER_NODE -> new AdmissionResponse(HyperNodeRules.check(request));
             case VALIDATE_QUEUE_POLICY ->
                 new AdmissionResponse(cluster.validateWithQueues(queues -> QueuePolicyRules.check(request, queues)));
             case VALIDATE_COMMAND -> new AdmissionResponse(CommandRules.check(request, cluster::reviewAccess));
         };
+    }
+
+    private ValidationResult validateNodeReservation(AdmissionRequest request) {
+        ValidationResult result =
+                cluster.validateWithQueues(queues -> NodeReservationRules.check(request, queues, cluster.now()));
+        result.merge(
+                cluster.validateWithNodes(inventory -> NodeReservationRules.checkNodes(request, inventory)),
+                UnaryOperator.identity());
+        return result;
     }
 
     private ValidationResult validateQueue(AdmissionRequest request) {
