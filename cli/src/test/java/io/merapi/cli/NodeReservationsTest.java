@@ -48,7 +48,9 @@ class NodeReservationsTest {
         CliRun run = GpuSnapshots.run(
                 node("one", 4) + WINDOW + job("train", 2, "", "runningEstimate: 20h,"), "simulate", "-f", "-");
 
-        assertThat(run.out()).containsPattern("vcjob/train +default +\\+11h59m").doesNotContain("Still waiting");
+        assertThat(run.out())
+                .containsPattern("vcjob/train +default +\\+11h +12h")
+                .doesNotContain("Still waiting");
     }
 
     @Test

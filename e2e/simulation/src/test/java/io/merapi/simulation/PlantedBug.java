@@ -55,6 +55,12 @@ enum PlantedBug {
         }
         code.with(element);
     }),
+    IGNORE_NODE_RESERVATIONS("scheduler.cache.NodeReservationAccess", "allows", "would run into", (code, element) -> {
+        if (element instanceof ReturnInstruction) {
+            code.pop().iconst_1();
+        }
+        code.with(element);
+    }),
     RECONCILE_GANGS_FOR_EVER(
             "scheduler.cycle.SchedulingCycle", "reconcileChangedGangs", "never returns", (code, element) -> {
                 if (element instanceof ReturnInstruction) {

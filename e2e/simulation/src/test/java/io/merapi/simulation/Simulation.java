@@ -10,6 +10,7 @@ import io.merapi.simulation.actors.ClusterAdministrator;
 import io.merapi.simulation.actors.DeviceDriver;
 import io.merapi.simulation.actors.FaultyKubeletPolicy;
 import io.merapi.simulation.actors.NodeFaultInjector;
+import io.merapi.simulation.actors.NodeReserver;
 import io.merapi.simulation.actors.ServiceDeployment;
 import io.merapi.simulation.actors.Tenants;
 import io.merapi.simulation.checkers.DeviceChecker;
@@ -49,6 +50,7 @@ final class Simulation {
     private final SimulatedCluster cluster;
     private final NodeFaultInjector nodes;
     private final ClusterAdministrator administrator;
+    private final NodeReserver reserver;
     private final Tenants tenants;
     private final FaultyKubeletPolicy kubeletPolicy;
     private final LivenessChecker liveness;
@@ -68,6 +70,7 @@ final class Simulation {
         new DeviceChecker(cluster).start();
         kubeletPolicy = new FaultyKubeletPolicy(cluster, nodes);
         administrator = new ClusterAdministrator(cluster, this::configure);
+        reserver = new NodeReserver(cluster);
         tenants = new Tenants(cluster, nodes.names());
         schedulers = new ServiceDeployment<>(
                 cluster, () -> SchedulingCycleChecker.newCheckedScheduler(cluster, administrator.config()));
@@ -131,6 +134,7 @@ final class Simulation {
     private void runWithFaults() {
         int seconds = (int) FAULT_PHASE.toSeconds();
         tenants.submitWithin(seconds / 2);
+        reserver.reserveWithin(seconds);
         for (int turns = 25; turns > 0; turns--) {
             cluster.clock().after(cluster.random().seconds(0, seconds), this::injectFaults);
         }
@@ -175,6 +179,7 @@ final class Simulation {
     private void repair() {
         nodes.repair();
         administrator.removeLimits();
+        reserver.removeAll();
         cluster.clock().runFor(DELAYED_REQUESTS);
     }
 

@@ -2,6 +2,8 @@ package io.merapi.simulation.checkers;
 
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.nodereservation.NodeReservation;
+import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.scheduler.facts.Change;
@@ -11,6 +13,7 @@ import io.merapi.simulation.cluster.SimulatedCluster;
 import io.merapi.simulation.objects.ObjectView;
 import io.merapi.simulation.objects.RecordedObjects;
 import io.merapi.simulation.placement.GpuRules;
+import io.merapi.simulation.placement.NodeReservationRules;
 import io.merapi.simulation.placement.PlacementConstraints;
 import io.merapi.simulation.placement.PodPlacements;
 import io.merapi.simulation.placement.QueueChargeRecord;
@@ -23,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -42,6 +46,9 @@ final class BindAndEvictionChecker {
     private final Set<String> victims = new HashSet<>();
     private final Set<String> refusedBinds = new HashSet<>();
     private final Set<String> rejectingNodes = new HashSet<>();
+    /** The groups that had a pod on a node before the present plan. */
+    private Set<String> begunGroups = Set.of();
+
     private Instant now;
 
     BindAndEvictionChecker(SimulatedCluster cluster) {
@@ -73,6 +80,10 @@ final class BindAndEvictionChecker {
                 victims.remove(failed.podUid());
             }
         }
+        begunGroups = pods.values().stream()
+                .filter(pod -> !nodeOf(pod).isEmpty())
+                .map(ObjectView::group)
+                .collect(Collectors.toSet());
         Map<ObjectView, Integer> minimums = new LinkedHashMap<>();
         for (Effect effect : plan.effects()) {
             if (effect instanceof Effect.Bind bind) {
@@ -128,6 +139,11 @@ final class BindAndEvictionChecker {
                 .ifPresent(rule -> {
                     throw new InvariantViolation(pod + " is bound to " + node + " against " + rule);
                 });
+        nodeReservations(placements)
+                .forbidding(group, begunGroups.contains(group.name()), node)
+                .ifPresent(reservation -> {
+                    throw new InvariantViolation(pod + " is bound to " + node + ", and would run into " + reservation);
+                });
         assumedNodes.put(pod.uid(), node.name());
         charges.recordCharge(pod, node.name(), queue.name());
         return group;
@@ -163,6 +179,11 @@ final class BindAndEvictionChecker {
                 this::nodeOf,
                 pod -> pod.isLost(all(Node.class), now)
                         || (pod.isPastGracePeriod(now) && !all(Node.class).containsKey(pod.node())));
+    }
+
+    NodeReservationRules nodeReservations(PodPlacements placements) {
+        return new NodeReservationRules(
+                all(NodeReservation.class).values(), all(QueuePolicy.class).values(), placements, now);
     }
 
     boolean hasMinimum(ObjectView group) {

@@ -3,6 +3,8 @@ package io.merapi.simulation.checkers;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.api.batch.Job;
 import io.merapi.api.bus.Command;
+import io.merapi.api.nodereservation.NodeReservation;
+import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.simulation.cluster.SimulatedCluster;
 import io.merapi.simulation.objects.ManifestFactory;
@@ -10,6 +12,7 @@ import io.merapi.simulation.objects.ObjectChange;
 import io.merapi.simulation.objects.ObjectView;
 import io.merapi.simulation.objects.RecordedObjects;
 import io.merapi.simulation.placement.DeviceRules;
+import io.merapi.simulation.placement.NodeReservationRules;
 import io.merapi.simulation.placement.PodPlacements;
 import io.merapi.simulation.random.ScenarioFeature;
 import java.time.Duration;
@@ -125,6 +128,7 @@ public final class LivenessChecker {
         PodPlacements placements = demand.placements();
         Stream.concat(GpuAccountChecker.wrongAccounts(placements), DeviceRules.wrongAccounts(placements))
                 .forEach(text -> suspectStates.add(new SuspectState(text, PROMPTLY)));
+        checkReservedNodesAreEmptied(placements, now);
         int usable = 0;
         for (ObjectView group : store.all(PodGroup.class)) {
             if (!group.phase().equals("Completed")
@@ -154,6 +158,23 @@ public final class LivenessChecker {
         }
     }
 
+    private NodeReservationRules nodeReservations(PodPlacements placements, Instant now) {
+        return new NodeReservationRules(
+                store.all(NodeReservation.class), store.all(QueuePolicy.class), placements, now);
+    }
+
+    private void checkReservedNodesAreEmptied(PodPlacements placements, Instant now) {
+        NodeReservationRules reservations = nodeReservations(placements, now);
+        placements.nodes().values().stream()
+                .filter(reservations::mustBeEmpty)
+                .flatMap(node -> store.pods().filter(pod -> pod.node().equals(node.name())))
+                .filter(pod -> pod.usesOurScheduler()
+                        && pod.occupiesNode()
+                        && !pod.isTerminating()
+                        && !pod.group().isEmpty())
+                .forEach(pod -> suspectStates.add(new SuspectState(pod + " stays on a node in maintenance", BACKOFF)));
+    }
+
     private void checkWaitReason(ObjectView group) {
         if (demand.podsOf(group).anyMatch(ObjectView::isTerminating)) {
             return;
@@ -176,7 +197,11 @@ public final class LivenessChecker {
         // A preemptor does not give up the capacity that it holds in order to try a node that has rejected pods before.
         Predicate<ObjectView> usable = node -> !rejectedAt.containsKey(node.name())
                 || (rejectedAt.get(node.name()).plus(BACKOFF).isBefore(now) && !reason.equals("WaitingForEvictions"));
-        if (missing.isEmpty() || !placements.fits(group, missing, usable) || !demand.canHavePods(group)) {
+        NodeReservationRules reservations = nodeReservations(placements, now);
+        boolean begun = demand.podsOf(group).anyMatch(pod -> !pod.node().isEmpty());
+        if (missing.isEmpty()
+                || !placements.fits(group, missing, usable.and(node -> reservations.certainlyAllow(group, begun, node)))
+                || !demand.canHavePods(group)) {
             return 0;
         }
         boolean held =

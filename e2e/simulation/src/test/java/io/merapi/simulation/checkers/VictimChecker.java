@@ -10,6 +10,7 @@ import io.merapi.scheduler.plan.EffectPatches;
 import io.merapi.simulation.objects.ManifestFactory;
 import io.merapi.simulation.objects.ObjectView;
 import io.merapi.simulation.objects.RecordedObjects;
+import io.merapi.simulation.placement.NodeReservationRules;
 import io.merapi.simulation.placement.PlacementConstraints;
 import io.merapi.simulation.placement.PodPlacements;
 import io.merapi.simulation.placement.VgpuRules;
@@ -151,12 +152,16 @@ final class VictimChecker {
         List<ObjectView> holders = view.all(PodGroup.class).values().stream()
                 .filter(other -> !other.equals(group) && mayHoldCapacity(other))
                 .toList();
+        PodPlacements placements = view.placements();
+        NodeReservationRules reservations = view.nodeReservations(placements);
+        boolean begun = view.podsOf(group).anyMatch(pod -> !pod.node().isEmpty());
         Set<String> clear = view.all(Node.class).values().stream()
-                .filter(node -> !view.hasRejected(node) && holders.stream().noneMatch(holder -> mayHold(holder, node)))
+                .filter(node -> !view.hasRejected(node)
+                        && reservations.certainlyAllow(group, begun, node)
+                        && holders.stream().noneMatch(holder -> mayHold(holder, node)))
                 .map(node -> node.name())
                 .collect(Collectors.toSet());
         // Held capacity also counts against a capability.
-        PodPlacements placements = view.placements();
         boolean limited = placements.queueAndAncestors(group.queue()).stream()
                 .anyMatch(queue -> queue.spec().has("capability"));
         return new PreemptorState(

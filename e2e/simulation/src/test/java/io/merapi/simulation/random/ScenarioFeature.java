@@ -35,7 +35,9 @@ public enum ScenarioFeature {
     /** Every node has DRA devices, for which many pods have a claim. */
     DEVICE_CLAIMS(0.12),
     /** ReplicaSets, operators and bare pods ask for merapi.io/gpu too. */
-    ANY_GPU_IN_ANY_POD(0.12);
+    ANY_GPU_IN_ANY_POD(0.12),
+    /** Maintenance windows and bookings are made, moved and deleted. */
+    NODE_RESERVATIONS(0.15);
 
     final double shareOfSeeds;
 

@@ -121,7 +121,7 @@ public final class NodeReservationCache {
     /** When the gang's access may next change while it waits, other than with the phase of a reservation. */
     public Optional<Instant> nextAccessChange(Gang gang) {
         Instant knownEnd = knownEnd(gang, now);
-        boolean endIsFixed = knownEnd != null && knownEnd.equals(gang.expectedEnd(now.plusSeconds(1)));
+        boolean endIsFixed = knownEnd != null && !knownEnd.plusMillis(1).equals(knownEnd(gang, now.plusMillis(1)));
         Stream<Instant> changes = endIsFixed
                 ? Stream.of(knownEnd)
                 : inForce().stream()
@@ -135,9 +135,9 @@ public final class NodeReservationCache {
                 .min(Comparator.naturalOrder());
     }
 
-    /** Null if the gang has no estimate, or has run past it. */
+    /** Null if the gang has neither an estimate nor a limit, or has run past them. */
     private static @Nullable Instant knownEnd(Gang gang, Instant start) {
-        Instant end = gang.expectedEnd(start);
+        Instant end = gang.runTime().nextEnd(start);
         return end != null && end.isAfter(start) ? end : null;
     }
 
@@ -187,6 +187,15 @@ public final class NodeReservationCache {
         return !pool.nodeReservations().isEmpty()
                 && pool.nodeReservations().stream()
                         .anyMatch(name -> named(name).phaseAt(now) != NodeReservationPhase.SCHEDULED);
+    }
+
+    /** Whether a reservation that is not for the queue leaves it the pool only for short jobs. */
+    public boolean isDrainingFor(QueueInfo queue, Pool pool) {
+        return !pool.nodeReservations().isEmpty()
+                && pool.nodeReservations().stream()
+                        .map(this::named)
+                        .anyMatch(reservation -> reservation.phaseAt(now) == NodeReservationPhase.DRAINING
+                                && !admits(reservation, queue));
     }
 
     private Stream<NodeReservationTerms> activeIn(Pool pool) {

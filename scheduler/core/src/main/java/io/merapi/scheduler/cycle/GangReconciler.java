@@ -94,8 +94,8 @@ final class GangReconciler implements RequeueHooks {
         }
 
         // 2. Bind what is ready, and release what is held without cause.
-        features.nodeReservations.releaseClosedNodes(gang, cycle);
         features.runTimeLimits.reconcile(gang, cycle);
+        features.nodeReservations.releaseClosedNodes(gang, cycle);
         features.backfill.reconcile(gang);
         WaitReason whileAssigned = features.binder.reconcile(gang, cycle);
         features.partialGangTimeout.reconcile(gang, cycle);

@@ -104,16 +104,17 @@ final class QueueHeadroom {
     }
 
     /**
-     * Chooses the pools in which a guarantee is kept free. The owner's pods may not tolerate a taint, so tainted pools
-     * are used only if the others are too small.
+     * Chooses the pools in which a guarantee is kept free. The owner's pods may not tolerate a taint, or may be too long
+     * for nodes that drain for a NodeReservation, so such pools are used only if the others are too small.
      */
     private static UnusedGuarantee locateGuarantee(
             QueueInfo owner, int resource, long unused, List<Pool> usablePools, ClusterCache cache) {
-        List<Pool> untainted =
-                usablePools.stream().filter(pool -> !pool.isTainted()).toList();
-        List<Pool> pools = Pool.sum(untainted, Pool::shareable).get(resource)
+        List<Pool> open = usablePools.stream()
+                .filter(pool -> !pool.isTainted() && !cache.nodeReservations().isDrainingFor(owner, pool))
+                .toList();
+        List<Pool> pools = Pool.sum(open, Pool::shareable).get(resource)
                         >= owner.guarantee().get(resource)
-                ? untainted
+                ? open
                 : usablePools;
         return new UnusedGuarantee(owner, Set.copyOf(pools), Math.min(unused, free(pools, resource, cache)));
     }

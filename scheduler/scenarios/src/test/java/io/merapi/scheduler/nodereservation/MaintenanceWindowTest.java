@@ -77,6 +77,16 @@ class MaintenanceWindowTest {
     }
 
     @Test
+    void aQueuesLimitOnRunTimeStandsInForAnEstimate() {
+        rack.reserve("firmware", 10, 12).add(job("wide", pods(8))).advanceSeconds(10);
+        assertThat(cluster.job("wide").reason()).isEqualTo("NodeReserved");
+
+        cluster.queuePolicy("default", "{'runTime': {'default': '4h'}}").advanceSeconds(10);
+
+        assertThat(cluster.runningPods("wide")).hasSize(8);
+    }
+
+    @Test
     void aGangThatCouldNeverFitSaysSoAndNotTheWindow() {
         rack.reserve("firmware", 10, 12).add(job("huge", pods(9))).runUntilIdle();
 
@@ -193,6 +203,36 @@ class MaintenanceWindowTest {
                 .advanceSeconds(120);
 
         assertThat(cluster.cpuUsedBy("a", "b")).containsExactly(2L, 2L);
+    }
+
+    @Test
+    void aGuaranteeIsKeptOnNodesThatDoNotDrain() {
+        cluster.add(queue("guaranteed").guarantee("cpu", 2));
+        rack.reserve("firmware", 10, 12)
+                .add(job("other", pods(8).minAvailable(1)))
+                .runUntilIdle()
+                .add(job("own", pods(2)).inQueue("guaranteed"))
+                .runUntilIdle();
+
+        assertThat(cluster.cpuUsedBy("default", "guaranteed")).containsExactly(2L, 2L);
+    }
+
+    @Test
+    void aWaitingPodIsReplacedByOneForAnotherKindOfGpuWhenAWindowIsPlanned() {
+        cluster.add(
+                        cluster.node("racked").with(NodeWrapper.GPU, 1),
+                        cluster.node("open").with("nvidia.com/gpu", 1))
+                .gpuKind("small", "{'resourceName': 'amd.com/gpu', 'memory': '8Gi'}")
+                .gpuKind("large", "{'resourceName': 'nvidia.com/gpu', 'memory': '80Gi'}")
+                .add(job("a", pods(1).anyGpu(4)), job("b", pods(1).anyGpu(4)), job("waiting", pods(1).anyGpu(4)))
+                .advanceSeconds(10);
+        rack.reserve("firmware", 10, 12)
+                .advanceSeconds(10)
+                .completePods("a")
+                .completePods("b")
+                .advanceSeconds(120);
+
+        assertThat(cluster.nodesOf("waiting")).containsExactly("open");
     }
 
     @Test
