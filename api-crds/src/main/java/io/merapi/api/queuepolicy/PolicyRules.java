@@ -68,7 +68,7 @@ public record PolicyRules(
         return title(name);
     }
 
-    static String title(String name) {
+    public static String title(String name) {
         return "QueuePolicy \"" + name + "\"";
     }
 }

@@ -81,6 +81,10 @@ public final class ClusterCache {
         return nodeReservations;
     }
 
+    public UserCache users() {
+        return queues.users;
+    }
+
     public QueueCache queues() {
         return queues;
     }

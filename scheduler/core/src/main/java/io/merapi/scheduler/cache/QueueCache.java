@@ -29,6 +29,7 @@ public final class QueueCache {
     final ClusterEventCounters events;
     final PodUsageMeter usageMeter;
     int reservations;
+    final UserCache users = new UserCache();
     private List<QueueInfo> fifo = List.of();
     private List<QueueInfo> guaranteed = List.of();
 

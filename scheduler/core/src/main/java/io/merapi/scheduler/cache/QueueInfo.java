@@ -266,6 +266,7 @@ public final class QueueInfo {
         if (assignment.pod != null) {
             tree.usageMeter.podChanged(assignment.pod);
         }
+        tree.users.charge(this, assignment, sign);
     }
 
     void replaceInqueue(QueueUsage before, QueueUsage after) {

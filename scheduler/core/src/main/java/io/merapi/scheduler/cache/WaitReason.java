@@ -63,6 +63,9 @@ public record WaitReason(
         RESOURCE_QUOTA("ResourceQuotaSpent"),
         QUEUE_AT_CAPABILITY("QueueAtCapability"),
         EXCEEDS_QUEUE_CAPABILITY("ExceedsQueueCapability"),
+        USER_AT_LIMIT("UserAtLimit"),
+        EXCEEDS_USER_LIMIT("ExceedsUserLimit"),
+        USER_AT_SHARE("UserAtShare"),
         GUARANTEED_TO_OTHERS("GuaranteedToOthers"),
         HELD_FOR_OTHERS("HeldForOthers"),
         QUEUE_NOT_FOUND("QueueNotFound"),
@@ -102,6 +105,7 @@ public record WaitReason(
                         POD_TOO_LARGE,
                         GANG_TOO_LARGE,
                         EXCEEDS_QUEUE_CAPABILITY,
+                        EXCEEDS_USER_LIMIT,
                         UNSUPPORTED,
                         MIXED_GPU_VENDORS -> true;
                 default -> false;
@@ -128,6 +132,11 @@ public record WaitReason(
                     || this == HELD_FOR_OTHERS
                     || this == PLACEMENT_RULES
                     || this == REJECTED_BY_NODE;
+        }
+
+        /** Whether the gang waits because of what its own user has or asks for. It then keeps nothing from others. */
+        public boolean isForUser() {
+            return this == USER_AT_LIMIT || this == EXCEEDS_USER_LIMIT || this == USER_AT_SHARE;
         }
 
         /** Whether it applies to pods that already have their assignments. */

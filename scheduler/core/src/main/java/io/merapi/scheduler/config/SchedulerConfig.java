@@ -31,6 +31,9 @@ public record SchedulerConfig(
               - name: conformance
             - plugins:
               - name: overcommit
+              - name: fairshare
+                arguments:
+                  fairshare.halfLifeMinutes: 10080
               - name: drf
               - name: predicates
               - name: proportion

@@ -69,10 +69,10 @@ final class AllocateAction implements CycleStep {
             return false;
         }
         PendingBucket urgent = schedulingQueue.firstUrgent();
-        if (urgent != null) {
-            takeTurn(urgent, cycle);
-        } else {
+        if (urgent == null) {
             allocateInQueueOrder(cycle);
+        } else if (!features.reservations.givesUpFirstTurn(urgent.first(), cycle)) {
+            takeTurn(urgent, cycle);
         }
         return true;
     }
@@ -139,7 +139,8 @@ final class AllocateAction implements CycleStep {
         boolean affectsNoOther = gang.hold().reservation() == null
                 && !bucket.signature().queue().spec().options().fifo();
         boolean assigned;
-        try (var _ = ReservationAction.simulateRemove(features.reservations.ignorableBy(bucket))) {
+        List<Gang> ignored = features.reservations.ignorableBy(bucket);
+        try (var _ = ReservationAction.simulateRemove(ignored)) {
             PlacementAttempt attempt = attempt(bucket);
             GpuKindChooser.Option better = features.gpuChooser.betterChoice(bucket, attempt);
             if (better != null) {
@@ -162,6 +163,7 @@ final class AllocateAction implements CycleStep {
             endRetryFirst(bucket, assigned, cycle);
         }
         if (assigned) {
+            affectsNoOther &= !features.reservations.placedAheadOf(ignored, bucket, cycle);
             enqueue.enqueue(gang, cycle);
             features.freedCapacity.capacityTaken();
         }

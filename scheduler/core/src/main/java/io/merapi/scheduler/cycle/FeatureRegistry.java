@@ -24,6 +24,7 @@ import io.merapi.scheduler.preemption.PreemptionExecutor;
 import io.merapi.scheduler.queueing.FreedCapacityQueueingHint;
 import io.merapi.scheduler.queueing.PlacementQueueingHints;
 import io.merapi.scheduler.queueing.SchedulingQueue;
+import io.merapi.scheduler.queueing.UserOrder;
 import io.merapi.scheduler.queuepolicy.QueueAccessCheck;
 import io.merapi.scheduler.reservation.BackfillAction;
 import io.merapi.scheduler.reservation.ReservationAction;
@@ -33,6 +34,7 @@ import io.merapi.scheduler.reservation.StartTimeEstimator;
 import io.merapi.scheduler.resourcequota.PriorityClassQuotas;
 import io.merapi.scheduler.resourcequota.ResourceQuotaCheck;
 import io.merapi.scheduler.runlimit.RunTimeEnforcer;
+import io.merapi.scheduler.userlimits.UserLimitCheck;
 
 /**
  * Builds every feature for one configuration, and gives each the others that it needs. A new feature is constructed
@@ -42,6 +44,7 @@ final class FeatureRegistry {
     final Framework framework;
     final Placer placer;
     final SchedulingQueue schedulingQueue;
+    final UserOrder userOrder;
     final HoldRegistry holds;
     final QueueAccessCheck queueAccess;
     final ResourceQuotaCheck resourceQuotas;
@@ -49,6 +52,7 @@ final class FeatureRegistry {
     final MinResourcesHolds minResourcesHolds;
     final MinResourcesCheck minResourcesCheck;
     final QueueAndQuotaChecks queueLimits;
+    final UserLimitCheck userLimits;
     final SchedulabilityCheck schedulability;
     final GpuKindChoiceReconciler gpuChoices;
     final GpuPodReplacer gpuPodReplacer;
@@ -72,6 +76,7 @@ final class FeatureRegistry {
         framework = new Framework(cache);
         placer = new Placer(cache, framework);
         schedulingQueue = new SchedulingQueue(framework);
+        userOrder = new UserOrder(cache, framework, schedulingQueue);
         holds = new HoldRegistry(cache, schedulingQueue);
 
         queueAccess = new QueueAccessCheck(cache);
@@ -90,7 +95,8 @@ final class FeatureRegistry {
                 gang -> ReservationState.of(gang).isReserving());
 
         queueLimits = new QueueAndQuotaChecks(cache, framework, schedulingQueue, resourceQuotas);
-        schedulability = new SchedulabilityCheck(cache, framework, placer, queueLimits, minResourcesCheck);
+        userLimits = new UserLimitCheck(cache, framework, placer, schedulingQueue);
+        schedulability = new SchedulabilityCheck(cache, framework, placer, queueLimits, userLimits, minResourcesCheck);
 
         gpuChoices = new GpuKindChoiceReconciler(cache, framework, placer);
         gpuPodReplacer = new GpuPodReplacer(cache);
@@ -99,7 +105,7 @@ final class FeatureRegistry {
         var reservationIdleBudgets = new ReservationIdleBudgets();
         reservations = new ReservationAction(cache, framework, placer, schedulingQueue, holds, reservationIdleBudgets);
         backfill = new BackfillAction(cache, framework, placer, schedulingQueue, schedulability, reservations);
-        startTimes = new StartTimeEstimator(cache, framework, placer, schedulingQueue, reservations);
+        startTimes = new StartTimeEstimator(cache, userOrder, placer, schedulingQueue, reservations);
         holdLimits = new HoldLimitAction(
                 cache,
                 holds,

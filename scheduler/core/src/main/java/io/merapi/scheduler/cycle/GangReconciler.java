@@ -8,6 +8,7 @@ import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangMinimum;
 import io.merapi.scheduler.cache.PodSetKey;
 import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.cache.QueueUsage;
 import io.merapi.scheduler.cache.SwitchableGpuPods;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.config.SchedulerConfig;
@@ -27,7 +28,9 @@ import io.merapi.scheduler.queueing.GangQueueingState;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingQueue;
 import io.merapi.scheduler.queueing.SchedulingSignature;
+import io.merapi.scheduler.queueing.UserRank;
 import io.merapi.scheduler.reservation.ReservationState;
+import io.merapi.scheduler.resources.ResourceVector;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -122,16 +125,14 @@ final class GangReconciler implements RequeueHooks {
                                     : PreEnqueueChecks.afterGrace(PreEnqueueChecks.noGroup(gang), gang, cycle));
             gang.clearQueueCharge();
             features.minResourcesHolds.forget(gang);
+            features.userLimits.reconcile(gang, QueueUsage.ZERO);
         } else {
             SwitchableGpuPods switchable = gang.expectedPods().isVcjob()
                     ? features.gpuChoices.switchablePods(gang, pending)
                     : features.gpuPodReplacer.switchablePods(gang);
             features.minResourcesHolds.reconcileRunning(gang, inqueueResources.toHoldOnNodes(gang, cycle));
             state.setWaitReason(queueForNextPods(gang, group, pending, switchable, cycle));
-            gang.chargeQueue(
-                    features.minResourcesHolds.reconcileInqueue(gang, inqueueResources.of(gang, pending, cycle)),
-                    pending,
-                    switchable);
+            chargeQueue(gang, pending, switchable, cycle);
         }
 
         // 5. These wait reasons are more specific than the bucket's, so they replace it.
@@ -148,6 +149,25 @@ final class GangReconciler implements RequeueHooks {
         features.reservations.trackStarvation(
                 gang, bucket, features.preemption.reconcileReclaimWait(gang, bucket), cycle.now());
         features.startTimes.reconcile(gang);
+
+        // 7. What it has been given counts against its user from the next turn on.
+        features.userOrder.reconcile(gang);
+    }
+
+    /** A gang that waits for its own user holds nothing, and its pods do not add to its queue's fair share. */
+    private void chargeQueue(
+            Gang gang, Map<PodSetKey, Integer> pending, SwitchableGpuPods switchable, CurrentCycle cycle) {
+        WaitReason reason = GangQueueingState.of(gang).waitReason();
+        QueueUsage inqueue = inqueueResources.of(gang, pending, cycle);
+        if (reason != null && reason.code().isForUser()) {
+            features.minResourcesHolds.forget(gang);
+            inqueue = QueueUsage.ofInqueue(ResourceVector.NONE, ResourceVector.NONE, inqueue.elastic());
+            gang.chargeQueue(inqueue, Map.of(), SwitchableGpuPods.NONE);
+        } else {
+            inqueue = features.minResourcesHolds.reconcileInqueue(gang, inqueue);
+            gang.chargeQueue(inqueue, pending, switchable);
+        }
+        features.userLimits.reconcile(gang, inqueue);
     }
 
     private void dequeue(Gang gang, CurrentCycle cycle) {
@@ -182,10 +202,12 @@ final class GangReconciler implements RequeueHooks {
         }
         IncompleteGangTimer.of(gang).stop();
         features.reservations.reconcile(gang, unassigned.isMet() ? null : request, cycle);
+        UserRank user = features.userOrder.rankOf(gang, request);
         PendingBucket bucket = schedulingQueue.add(
-                signature(gang, request, missingPods.isMet(), switchable, cycle),
+                signature(gang, user, request, missingPods.isMet(), switchable, cycle),
                 new JobOrderKey(
                         gang,
+                        user,
                         cache.gangs().priority(gang),
                         unassigned.isMet(),
                         cache.dominantShareOf(gang.used()),
@@ -232,7 +254,12 @@ final class GangReconciler implements RequeueHooks {
      * stand for all.
      */
     private SchedulingSignature signature(
-            Gang gang, GangRequest request, boolean podsKnown, SwitchableGpuPods switchable, CurrentCycle cycle) {
+            Gang gang,
+            UserRank user,
+            GangRequest request,
+            boolean podsKnown,
+            SwitchableGpuPods switchable,
+            CurrentCycle cycle) {
         QueueInfo queue = requireNonNull(gang.queue());
         boolean retriedFirst = GangQueueingState.of(gang).isRetriedFirst();
         boolean unique = retriedFirst
@@ -242,10 +269,12 @@ final class GangReconciler implements RequeueHooks {
                 || (!gang.used().isZero() && request.hasInterPodConstraints());
         boolean maySwitchGpus = !switchable.isNone() && podsKnown && features.gpuChoices.maySwitchNow(gang, cycle);
         List<SchedulingSignature.Part> parts = new ArrayList<>(2);
+        addIfAny(parts, user.equals(UserRank.NONE) ? null : user);
         addIfAny(parts, unique ? new Unique(gang, gang.topology()) : null);
         addIfAny(parts, gang.architectures().isSingle() ? new SingleArchitecture(gang.architectureInUse()) : null);
         addIfAny(parts, features.gpuChoices.vendors().keyOf(gang, request));
         addIfAny(parts, features.queueLimits.keyOf(gang, queue));
+        addIfAny(parts, features.userLimits.keyOf(gang));
         addIfAny(parts, features.gpuPodReplacer.keyOf(gang));
         addIfAny(parts, features.resourceQuotas.requestOf(gang));
         addIfAny(parts, features.preemption.keyOf(gang, request, cycle));

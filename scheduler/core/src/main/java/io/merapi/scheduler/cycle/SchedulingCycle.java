@@ -35,6 +35,7 @@ public final class SchedulingCycle {
         this.dispatcher = new EventDispatcher(
                 cache.events(),
                 List.of(
+                        features.userOrder,
                         features.holds,
                         features.holdLimits,
                         reconciler,
@@ -42,6 +43,7 @@ public final class SchedulingCycle {
                         features.placementHints,
                         enqueue,
                         features.freedCapacity,
+                        features.userLimits,
                         features.queueLimits,
                         features.minResourcesCheck,
                         features.preemption,
@@ -112,7 +114,12 @@ public final class SchedulingCycle {
     /** Empty unless the gang is in the scheduling queue. */
     public Optional<PendingGangExplanation> explain(Gang gang) {
         var explainer = new PendingGangExplainer(
-                cache, features.framework, features.placer, features.schedulingQueue, features.holds);
+                cache,
+                features.framework,
+                features.placer,
+                features.schedulingQueue,
+                features.userOrder,
+                features.holds);
         return Optional.ofNullable(features.schedulingQueue.bucketOf(gang))
                 .map(bucket -> explainer.explain(gang, bucket));
     }

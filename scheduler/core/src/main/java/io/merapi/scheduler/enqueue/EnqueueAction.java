@@ -4,12 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.ClusterEvent;
 import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.feature.CycleStep;
 import io.merapi.scheduler.feature.EventHandler;
 import io.merapi.scheduler.feature.RequeueHooks;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingQueue;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BiConsumer;
@@ -50,10 +53,19 @@ public final class EnqueueAction implements CycleStep, RequeueHooks {
     public boolean run(CurrentCycle cycle) {
         boolean any = false;
         var rejections = new EnqueueRejectionCache();
+        Set<QueueInfo> seen = new HashSet<>();
         for (PendingBucket bucket : schedulingQueue.takeEnqueueCandidates()) {
+            if (!bucket.gangs().isEmpty()
+                    && hasUnknownPods(bucket)
+                    && seen.add(bucket.signature().queue())
+                    && wouldLoseItsTurn(bucket)) {
+                enqueue(bucket.first(), cycle);
+                any = true;
+            }
             while (!rejections.wouldReject(bucket)
                     && !bucket.gangs().isEmpty()
-                    && schedulability.passesQueueLimits(bucket)) {
+                    && schedulability.passesQueueLimits(bucket)
+                    && schedulability.userMayWaitEnqueued(bucket)) {
                 if (!schedulability.mayWaitEnqueued(bucket)) {
                     rejections.add(bucket);
                     break;
@@ -63,6 +75,29 @@ public final class EnqueueAction implements CycleStep, RequeueHooks {
             }
         }
         return any;
+    }
+
+    private static boolean hasUnknownPods(PendingBucket bucket) {
+        return bucket.waitsForCapacity()
+                && bucket.signature().request().podSets().isEmpty();
+    }
+
+    /**
+     * Whether the gang is next in its queue, ahead of other users' gangs whose pods are known. No nodes can be held for
+     * pods that are not known, so if it were enqueued only when capacity is free, those gangs would take that first.
+     */
+    private boolean wouldLoseItsTurn(PendingBucket bucket) {
+        QueueInfo queue = bucket.signature().queue();
+        return schedulingQueue
+                        .bucketsOf(queue, bucket.user()::isAheadOf)
+                        .anyMatch(other -> other.waitsForCapacity() && !hasUnknownPods(other))
+                && bucket.firstKey()
+                        .equals(schedulingQueue.head(
+                                queue,
+                                other -> other.waitsForCapacity()
+                                        && !Collections.disjoint(other.pools(), bucket.pools())))
+                && schedulability.passesQueueLimits(bucket)
+                && schedulability.userMayWaitEnqueued(bucket);
     }
 
     /**

@@ -109,10 +109,13 @@ public final class QueueAndQuotaChecks implements RequeueHooks {
 
     /**
      * The gang that goes next in a FIFO queue. An enqueued gang does not wait behind one that lacks ResourceQuota,
-     * since its own pods may be what uses that quota.
+     * since its own pods may be what uses that quota. Nobody waits behind a gang whose user is at a limit.
      */
     private @Nullable JobOrderKey head(QueueInfo queue, boolean forAdmitted) {
         return schedulingQueue.head(queue, bucket -> {
+            if (bucket.waitsForItsUser()) {
+                return false;
+            }
             ResourceQuotaCheck.QuotaRequest quotaRequest = ResourceQuotaCheck.QuotaRequest.of(bucket);
             return quotaRequest == null
                     || (forAdmitted ? quotas.check(bucket, quotaRequest) == null : !quotas.neverFits(quotaRequest));

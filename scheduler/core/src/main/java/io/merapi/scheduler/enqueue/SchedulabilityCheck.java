@@ -20,6 +20,7 @@ import io.merapi.scheduler.placement.UnresolvableFitExplainer;
 import io.merapi.scheduler.queueing.GangQueueingState;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.resources.ResourceVector;
+import io.merapi.scheduler.userlimits.UserLimitCheck;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -45,6 +46,7 @@ public final class SchedulabilityCheck {
     private final Framework framework;
     private final Placer placer;
     private final QueueAndQuotaChecks queueAndQuotaChecks;
+    private final UserLimitCheck userLimits;
     private final MinResourcesCheck minResourcesHolds;
     private final UnresolvableFitExplainer fitErrors;
     private final CapacityFitExplainer capacityFitExplainer;
@@ -54,7 +56,9 @@ public final class SchedulabilityCheck {
             Framework framework,
             Placer placer,
             QueueAndQuotaChecks queueAndQuotaChecks,
+            UserLimitCheck userLimits,
             MinResourcesCheck minResourcesHolds) {
+        this.userLimits = userLimits;
         this.minResourcesHolds = minResourcesHolds;
         this.queueAndQuotaChecks = queueAndQuotaChecks;
         this.cache = cache;
@@ -99,9 +103,10 @@ public final class SchedulabilityCheck {
                 && framework.allowsEnqueue(asked, inqueueIn(bucket.pools()), capacity, free);
     }
 
-    /** Whether its queue and namespace could take it, beside all gangs that have been enqueued. */
+    /** Whether its queue, namespace and user could take it, beside all gangs that have been enqueued. */
     public boolean isWithinLimits(PendingBucket bucket) {
         return passesQueueLimits(bucket)
+                && userMayWaitEnqueued(bucket)
                 && capacityFitExplainer.ofCapability(
                                 bucket.signature().queue(),
                                 bucket.requested(),
@@ -112,6 +117,10 @@ public final class SchedulabilityCheck {
                         == null;
     }
 
+    boolean userMayWaitEnqueued(PendingBucket bucket) {
+        return userLimits.allowsWaitingEnqueued(bucket);
+    }
+
     public boolean passesQueueLimits(PendingBucket bucket) {
         return queueAndQuotaChecks.check(bucket) == null;
     }
@@ -120,6 +129,7 @@ public final class SchedulabilityCheck {
     public boolean lacksOnlyCapacity(PendingBucket bucket, PlacementAttempt attempt) {
         return passesQueueLimits(bucket)
                 && attempt.claimWaitReason() == null
+                && userLimits.check(bucket, bucket.requested()) == null
                 && !isUnresolvable(bucket, attempt)
                 && heldForOthers(bucket, attempt) == null;
     }
@@ -134,7 +144,10 @@ public final class SchedulabilityCheck {
     }
 
     public WaitReason explain(PendingBucket bucket, PlacementAttempt attempt) {
-        WaitReason limit = queueAndQuotaChecks.check(bucket);
+        // The user's limit goes first, so that such a gang is nobody's reason to wait, and no autoscaler's to add
+        // nodes.
+        WaitReason limit = userLimits.check(bucket, bucket.requested());
+        limit = limit != null ? limit : queueAndQuotaChecks.check(bucket);
         if (limit != null) {
             return limit;
         }
@@ -205,6 +218,12 @@ public final class SchedulabilityCheck {
     }
 
     private @Nullable WaitReason capability(PendingBucket bucket, ResourceVector asked) {
+        WaitReason ofQueue = queueCapability(bucket, asked);
+        WaitReason ofUser = ofQueue != null && ofQueue.code().isUnresolvable() ? null : userLimits.check(bucket, asked);
+        return ofUser != null ? ofUser : ofQueue;
+    }
+
+    private @Nullable WaitReason queueCapability(PendingBucket bucket, ResourceVector asked) {
         return capacityFitExplainer.ofCapability(
                 bucket.signature().queue(),
                 asked,

@@ -90,6 +90,14 @@ public final class Framework {
         return order != 0 ? order : a.gang().namespace().compareTo(b.gang().namespace());
     }
 
+    /** Empty if the configuration does not order users. */
+    public Optional<UserOrderPlugin> userOrder() {
+        return jobOrders.stream()
+                .filter(UserOrderPlugin.class::isInstance)
+                .map(UserOrderPlugin.class::cast)
+                .findFirst();
+    }
+
     /** The order of a gang's pending pods. Pods of one task go in the order of the GPU kinds that the task prefers. */
     public Comparator<PodSetKey> taskOrder(Gang gang) {
         Comparator<PodSetKey> order = (a, b) -> {

@@ -8,7 +8,8 @@ package io.merapi.scheduler.framework;
  */
 public non-sealed interface JobOrderPlugin extends Plugin {
     /**
-     * Negative if {@code a} goes first. The keys are kept in sorted sets, so the result for two keys must never change.
+     * Negative if {@code a} goes first. The keys are kept in sorted sets, so the result for two keys must never change,
+     * except through {@link JobOrderKey#user}.
      */
     int compareJobs(JobOrderKey a, JobOrderKey b);
 }

@@ -131,6 +131,9 @@ public final class CapacityFitExplainer {
     }
 
     private WaitReason of(QueueHeadroom.QueueLimit limit) {
+        if (limit.ofUser != null) {
+            return limit.ofUser.reached(resources);
+        }
         return limit.pools == null
                 ? (limit.owner.overCapability().isPresent()
                         ? pastCapability(limit.owner)

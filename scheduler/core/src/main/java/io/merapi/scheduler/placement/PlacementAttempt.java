@@ -218,6 +218,8 @@ public final class PlacementAttempt {
     }
 
     private @Nullable Trial placeInTrial(Gang gang, Supplier<Stream<Assignment>> beside) {
+        // Every placement passes here, so no action can take a user past a limit.
+        headroom.limitUser(queue, UserLimit.on(gang, cache));
         var trial = new Trial(cache.assignments(), framework.cardChooser(), gang, headroom, beside);
         return new TopologyPlacer(this, trial).place() ? trial : null;
     }

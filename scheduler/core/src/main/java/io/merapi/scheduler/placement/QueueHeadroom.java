@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * How much more a queue may use. It is limited by its own and its ancestors' capability, and by the unused guarantees
- * of other queues. These limits apply under any configuration.
+ * of other queues. For one gang, the limits on its user come on top. These limits apply under any configuration.
  */
 final class QueueHeadroom {
     /** How much of one resource is left under one capability or guarantee. */
@@ -32,6 +32,10 @@ final class QueueHeadroom {
         final @Nullable Set<Pool> pools;
 
         long left;
+
+        /** Set if this is a limit on the gang's user, and not on the queue. */
+        @Nullable
+        UserLimit ofUser;
 
         private QueueLimit(int resource, QueueInfo owner, @Nullable Set<Pool> pools, long left) {
             this.resource = resource;
@@ -90,6 +94,20 @@ final class QueueHeadroom {
         }
         guarantees.forEach((resource, kept) ->
                 addGuaranteeLimits(resource, kept, unusedGuarantee(queue).get(resource), cache));
+    }
+
+    /** Replaces the limits on the user of the gang that is being placed. */
+    void limitUser(QueueInfo queue, List<UserLimit> userLimits) {
+        limits.removeIf(limit -> limit.ofUser != null);
+        for (UserLimit ofUser : userLimits) {
+            if (ofUser.resource() != UserLimit.JOBS || ofUser.left() <= 0) {
+                var limit = ofUser.resource() == UserLimit.JOBS
+                        ? new QueueLimit(ResourceIndex.PODS, queue, null, 0)
+                        : new QueueLimit(ofUser.resource(), queue, null, ofUser.left());
+                limit.ofUser = ofUser;
+                limits.add(limit);
+            }
+        }
     }
 
     private static ResourceVector unusedGuarantee(QueueInfo queue) {

@@ -22,6 +22,7 @@ import io.merapi.scheduler.minresources.MinResourcesHolds;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.placement.TopologyDomainFinder;
+import io.merapi.scheduler.placement.UserLimit;
 import io.merapi.scheduler.queueing.GangQueueingState;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingQueue;
@@ -365,6 +366,7 @@ public final class PreemptionAction implements RequeueHooks {
             Preemptor preemptor, EvictionPlanner planner, List<Assignment> assignments, CurrentCycle cycle) {
         Set<NodeInfo> nodes = TopologyDomainFinder.nodesOf(assignments);
         boolean onlyCapacity = !preemptor.request().hasInterPodConstraints()
+                && !UserLimit.anyApplies(preemptor.gang())
                 && preemptor.reclaim().reclaimer().pathToRoot().stream()
                         .allMatch(queue -> queue.capability().isEmpty());
         preemptionExecutor.begin(

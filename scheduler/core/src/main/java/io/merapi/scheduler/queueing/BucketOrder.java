@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The buckets of one queue, in the order of their first gangs. When capacity is freed, the unschedulable ones are
+ * The buckets of one user in one queue, in the order of their first gangs. When capacity is freed, the unschedulable ones are
  * scanned in order, but only as far as the next turn needs. Activating all that could use the capacity would reorder
  * each of them, although the first usually takes it all.
  */
@@ -43,6 +43,20 @@ final class BucketOrder {
         return active.isEmpty() ? null : active.firstEntry().getValue();
     }
 
+    Stream<PendingBucket> stream() {
+        return Stream.concat(active.values().stream(), unschedulable.values().stream());
+    }
+
+    @Nullable
+    JobOrderKey first() {
+        if (active.isEmpty()) {
+            return unschedulable.isEmpty() ? null : unschedulable.firstKey();
+        }
+        return unschedulable.isEmpty() || order.compare(active.firstKey(), unschedulable.firstKey()) < 0
+                ? active.firstKey()
+                : unschedulable.firstKey();
+    }
+
     /** The first gang of the first bucket that passes the test, whether it is active or not. */
     @Nullable
     JobOrderKey first(Predicate<PendingBucket> test) {
@@ -57,10 +71,6 @@ final class BucketOrder {
     void scan(Predicate<PendingBucket> test) {
         scan = test;
         scannedUpTo = null;
-    }
-
-    boolean wouldActivate(PendingBucket bucket) {
-        return scan != null && scan.test(bucket);
     }
 
     /** The next unschedulable bucket that passes the scan's test, if it comes before every active bucket. */

@@ -87,6 +87,7 @@ public final class FreedCapacityQueueingHint implements RequeueHooks {
     private boolean mayHelp(PendingBucket bucket) {
         if (bucket.isUnresolvable()
                 || bucket.waitsFor(WaitReason.Code.NODE_RESERVED)
+                || (bucket.waitsForItsUser() && bucket.switchableGpus().isNone())
                 || bucket.waitsFor(WaitReason.Code.BEHIND_IN_QUEUE)
                 || bucket.waitsFor(WaitReason.Code.QUEUE_AT_JOB_LIMIT)) {
             return false;

@@ -66,6 +66,10 @@ public final class PendingBucket {
         return signature;
     }
 
+    public UserRank user() {
+        return requireNonNullElse(signature.part(UserRank.class), UserRank.NONE);
+    }
+
     /** Only the {@link SchedulingQueue} changes this set. */
     public NavigableSet<JobOrderKey> gangs() {
         return gangs;
@@ -132,6 +136,10 @@ public final class PendingBucket {
 
     public boolean waitsFor(WaitReason.Code code) {
         return waitReason != null && waitReason.code() == code;
+    }
+
+    public boolean waitsForItsUser() {
+        return waitReason != null && waitReason.code().isForUser();
     }
 
     public boolean waitsForCapacity() {

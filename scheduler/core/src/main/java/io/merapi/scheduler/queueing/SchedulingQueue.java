@@ -1,10 +1,11 @@
 package io.merapi.scheduler.queueing;
 
+import static java.util.Objects.requireNonNull;
+
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.framework.JobOrderKey;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -12,12 +13,10 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
-import java.util.NavigableSet;
+import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,26 +30,26 @@ public final class SchedulingQueue {
     private final Comparator<JobOrderKey> jobOrder;
     private final Map<SchedulingSignature, PendingBucket> byKey = new LinkedHashMap<>();
     private final Map<Gang, Position> positions = new HashMap<>();
-    private final BucketOrder urgent;
-    private final Map<QueueInfo, BucketOrder> byQueue = new HashMap<>();
+    private final QueueBuckets urgent;
+    private final Map<QueueInfo, QueueBuckets> byQueue = new HashMap<>();
 
     /** The queues that may have an active bucket. */
     private final Set<QueueInfo> maybeActive = new LinkedHashSet<>();
 
-    /** The unschedulable buckets whose gangs are not enqueued yet, by their first gangs. */
-    private final NavigableMap<JobOrderKey, PendingBucket> awaitingEnqueue;
+    /** The first gangs of the unschedulable buckets whose gangs are not enqueued yet. */
+    private final GangOrder awaitingEnqueue;
 
     private final Set<PendingBucket> toVoteOn = new LinkedHashSet<>();
     private boolean voteOnAll;
 
     /** The gangs that have a running estimate. */
-    private final NavigableSet<JobOrderKey> withEstimate;
+    private final GangOrder withEstimate;
 
     public SchedulingQueue(Framework framework) {
         this.jobOrder = framework::compareJobs;
-        this.urgent = new BucketOrder(jobOrder);
-        this.awaitingEnqueue = new TreeMap<>(jobOrder);
-        this.withEstimate = new TreeSet<>(jobOrder);
+        this.urgent = new QueueBuckets(jobOrder);
+        this.awaitingEnqueue = new GangOrder(jobOrder);
+        this.withEstimate = new GangOrder(jobOrder);
     }
 
     /**
@@ -97,20 +96,54 @@ public final class SchedulingQueue {
         return position == null ? null : position.bucket();
     }
 
+    public @Nullable JobOrderKey keyOf(Gang gang) {
+        Position position = positions.get(gang);
+        return position == null ? null : position.orderKey();
+    }
+
+    /** Moves all gangs of the user to their new place, at a cost that does not depend on their number. */
+    void standingChanged(UserRank user) {
+        urgent.reorder(user);
+        Optional.ofNullable(byQueue.get(user.queue)).ifPresent(ordered -> ordered.reorder(user));
+        awaitingEnqueue.standingChanged(user);
+        withEstimate.standingChanged(user);
+    }
+
+    boolean has(UserRank user) {
+        QueueBuckets ordered = byQueue.get(user.queue);
+        return urgent.has(user) || (ordered != null && ordered.has(user));
+    }
+
+    /** Among the user's buckets that pass the test, the first gang. */
+    @Nullable
+    JobOrderKey firstOf(UserRank user, Predicate<PendingBucket> counts) {
+        QueueBuckets ordered = byQueue.get(user.queue);
+        return ordered == null ? null : ordered.first(user, counts);
+    }
+
+    /** The queue's buckets of the users who pass the test, without the urgent ones. */
+    public Stream<PendingBucket> bucketsOf(QueueInfo queue, Predicate<UserRank> which) {
+        return Stream.ofNullable(byQueue.get(queue)).flatMap(ordered -> ordered.bucketsOf(which));
+    }
+
     public Collection<PendingBucket> all() {
         return byKey.values();
     }
 
     /** The gangs that have a running estimate or a limit on running time, in job order. */
-    public Collection<JobOrderKey> withEstimate() {
-        return withEstimate;
+    public Stream<JobOrderKey> withEstimate() {
+        return withEstimate.stream();
+    }
+
+    public boolean anyHasEstimate() {
+        return !withEstimate.isEmpty();
     }
 
     /**
      * Among the buckets that pass the test, the queue's first gang that waits for its minimum and could ever have it.
      */
     public @Nullable JobOrderKey head(QueueInfo queue, Predicate<PendingBucket> counts) {
-        BucketOrder ordered = byQueue.get(queue);
+        QueueBuckets ordered = byQueue.get(queue);
         return ordered == null
                 ? null
                 : ordered.first(
@@ -169,13 +202,13 @@ public final class SchedulingQueue {
     }
 
     public @Nullable PendingBucket firstOf(QueueInfo queue) {
-        BucketOrder ordered = byQueue.get(queue);
+        QueueBuckets ordered = byQueue.get(queue);
         return ordered == null ? null : first(ordered);
     }
 
-    private @Nullable PendingBucket first(BucketOrder ordered) {
-        PendingBucket activated = ordered.nextToActivate();
-        if (activated != null) {
+    private @Nullable PendingBucket first(QueueBuckets ordered) {
+        for (PendingBucket next = ordered.nextToActivate(); next != null; next = ordered.nextToActivate()) {
+            PendingBucket activated = next;
             change(activated, () -> activated.state = PendingBucket.State.ACTIVE_IF_CAPACITY_LEFT);
         }
         return ordered.firstActive();
@@ -184,7 +217,9 @@ public final class SchedulingQueue {
     /** The unschedulable buckets that the enqueue action should try, in job order. Each is returned once. */
     public List<PendingBucket> takeEnqueueCandidates() {
         List<PendingBucket> taken = voteOnAll
-                ? new ArrayList<>(awaitingEnqueue.values())
+                ? awaitingEnqueue.stream()
+                        .map(first -> requireNonNull(bucketOf(first.gang())))
+                        .toList()
                 : toVoteOn.stream()
                         .sorted(Comparator.comparing(PendingBucket::firstKey, jobOrder))
                         .toList();
@@ -196,8 +231,8 @@ public final class SchedulingQueue {
     /** A bucket is ordered by its first gang, so it must be out of every ordered set while it changes. */
     private void change(PendingBucket bucket, Runnable change) {
         QueueInfo queue = bucket.signature().queue();
-        BucketOrder ordered =
-                bucket.signature().urgent() ? urgent : byQueue.computeIfAbsent(queue, _ -> new BucketOrder(jobOrder));
+        QueueBuckets ordered =
+                bucket.signature().urgent() ? urgent : byQueue.computeIfAbsent(queue, _ -> new QueueBuckets(jobOrder));
         if (!bucket.gangs().isEmpty()) {
             ordered.remove(bucket);
             if (bucket.isUnschedulable() && bucket.awaitsEnqueue()) {
@@ -209,6 +244,7 @@ public final class SchedulingQueue {
         change.run();
         if (bucket.gangs().isEmpty()) {
             byKey.remove(bucket.signature());
+            ordered.reorder(bucket.user());
             if (ordered.isEmpty()) {
                 byQueue.remove(queue, ordered);
             }
@@ -219,10 +255,11 @@ public final class SchedulingQueue {
             bucket.state = PendingBucket.State.ACTIVE_IF_CAPACITY_LEFT;
         }
         ordered.add(bucket);
+        ordered.reorder(bucket.user());
         if (!bucket.isUnschedulable() && !bucket.signature().urgent()) {
             maybeActive.add(queue);
         } else if (bucket.isUnschedulable() && bucket.awaitsEnqueue()) {
-            awaitingEnqueue.put(bucket.firstKey(), bucket);
+            awaitingEnqueue.add(bucket.firstKey());
             toVoteOn.add(bucket);
         }
     }

@@ -59,7 +59,7 @@ public final class BackfillAction {
     /** Places the first gang that can be backfilled, and returns it. Null if there is none. */
     public @Nullable Gang run(CurrentCycle cycle) {
 
-        if (schedulingQueue.withEstimate().isEmpty()
+        if (!schedulingQueue.anyHasEstimate()
                 || !events.hasNew()
                 || reservationAction.holders().isEmpty()
                 || !framework.isEnabled(SchedulerConfig.Action.BACKFILL)
@@ -78,7 +78,7 @@ public final class BackfillAction {
         List<Gang> removed = List.of();
         ReservationAction.Undo undo = ReservationAction.simulateRemove(removed);
         for (JobOrderKey orderKey :
-                schedulingQueue.withEstimate().stream().limit(MAX_CONSIDERED).toList()) {
+                schedulingQueue.withEstimate().limit(MAX_CONSIDERED).toList()) {
             Gang gang = orderKey.gang();
             PendingBucket bucket = requireNonNull(schedulingQueue.bucketOf(gang));
             Instant end = requireNonNull(gang.expectedEnd(cycle.now()));

@@ -23,6 +23,7 @@ import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.queueing.GangQueueingState;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingQueue;
+import io.merapi.scheduler.queueing.UserRank;
 import io.merapi.scheduler.reservation.ReservationHolders.Purpose;
 import java.time.Duration;
 import java.time.Instant;
@@ -34,6 +35,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,6 +68,7 @@ public final class ReservationAction implements RequeueHooks {
 
     private final SuspendedReservations suspended = new SuspendedReservations();
     private final ReservationHolders reservationHolders;
+    private final UserPrecedence users;
     private final PostponedReservations postponed;
     private final Map<PendingBucket, Instant> failed = new HashMap<>();
     private final ClusterEventCounters.Subscription events;
@@ -81,6 +84,7 @@ public final class ReservationAction implements RequeueHooks {
             HoldRegistry holdRegistry,
             ReservationIdleBudgets budgets) {
         this.reservationHolders = new ReservationHolders(placer, holdRegistry);
+        this.users = new UserPrecedence(placer, schedulingQueue, reservationHolders);
         this.postponed = new PostponedReservations(cache.gangs(), budgets);
         this.cache = cache;
         this.events = cache.events().subscribe(EVENTS);
@@ -191,7 +195,12 @@ public final class ReservationAction implements RequeueHooks {
      */
     public void trackStarvation(Gang gang, @Nullable PendingBucket bucket, boolean owed, Instant now) {
         ReservationState.of(gang).message = bucket == null ? "" : messages.messageFor(gang, bucket);
-        if (!starving.reconcile(gang, bucket != null && bucket.waitsForCapacity() && settings.limit() > 0, owed, now)) {
+        if (!starving.reconcile(
+                gang,
+                bucket == null ? UserRank.NONE : bucket.user(),
+                bucket != null && bucket.waitsForCapacity() && settings.limit() > 0,
+                owed,
+                now)) {
             postponed.forget(gang);
         }
     }
@@ -214,12 +223,19 @@ public final class ReservationAction implements RequeueHooks {
         if (!ReservationState.of(gang).isReserving() || gang.hold().reservation() != null) {
             return;
         }
-        List<Gang> older = reservationHolders.olderThan(gang);
+        // Within the queue, the order of users goes before age.
+        List<Gang> byAge = reservationHolders.olderThan(gang);
+        List<Gang> rivals = reservationHolders.competingInQueue(bucket).toList();
+        List<Gang> older = holders().stream()
+                .filter(holder -> rivals.contains(holder)
+                        ? users.outranks(holder, gang) || (byAge.contains(holder) && !users.outranks(gang, holder))
+                        : byAge.contains(holder))
+                .toList();
         List<Gang> younger =
                 holders().stream().filter(holder -> !older.contains(holder)).toList();
         if (!bucket.waitsForCapacity()
                 || older.size() >= settings.limit()
-                || reservationHolders.competingInQueue(bucket).anyMatch(older::contains)
+                || rivals.stream().anyMatch(older::contains)
                 || !(reserve(gang, bucket, List.of(), cycle)
                         || (!younger.isEmpty() && reserve(gang, bucket, younger, cycle)))) {
             lose(gang, cycle);
@@ -245,10 +261,14 @@ public final class ReservationAction implements RequeueHooks {
         if (!events.hasNew() || (!queues.isEmpty() && !limiter.isAvailable(cycle))) {
             return false;
         }
+        if (users.requeueOvertakers()) {
+            return true;
+        }
         events.markHandled();
         failed.values().removeIf(retryAt -> !retryAt.isAfter(cycle.now()));
         Set<Pool> awaited = new HashSet<>();
         for (QueueInfo queue : queues) {
+            limiter.spend(starving.usersIn(queue) / 16, cycle);
             for (Gang gang : starving.in(queue)
                     .filter(each -> ReservationState.of(each).reservation == null)
                     .limit(MAX_CONSIDERED)
@@ -256,7 +276,7 @@ public final class ReservationAction implements RequeueHooks {
                 PendingBucket bucket = schedulingQueue.bucketOf(gang);
                 if (bucket != null
                         && !reservedInCycle.contains(gang)
-                        && isEligible(bucket, awaited)
+                        && isEligible(gang, bucket, awaited)
                         && tryReserve(gang, bucket, awaited, cycle, enqueue)) {
                     starving.reservedIn(queue);
                     if (ReservationState.of(gang).isReserving()) {
@@ -271,11 +291,13 @@ public final class ReservationAction implements RequeueHooks {
         return postponed.takeMarkedDirty() || announced;
     }
 
-    private boolean isEligible(PendingBucket bucket, Set<Pool> awaited) {
-        return reservationHolders.size() < settings.limit()
+    private boolean isEligible(Gang gang, PendingBucket bucket, Set<Pool> awaited) {
+        List<Gang> rivals = reservationHolders.competingInQueue(bucket).toList();
+        return reservationHolders.size() - rivals.size() < settings.limit()
                 && bucket.waitsForCapacity()
                 && Collections.disjoint(awaited, bucket.pools())
-                && reservationHolders.competingInQueue(bucket).findAny().isEmpty();
+                && rivals.stream()
+                        .allMatch(holder -> holder.hold().reservation() != null && users.outranks(gang, holder));
     }
 
     private boolean tryReserve(
@@ -287,14 +309,18 @@ public final class ReservationAction implements RequeueHooks {
         if (postponed.postpones(gang, bucket, cycle.now())) {
             return false;
         }
-        if (!failed.containsKey(bucket)
-                && (reserve(gang, bucket, List.of(), cycle) || (bucket.awaitsEnqueue() && enqueue.test(gang)))) {
+        List<Gang> outranked = reservationHolders.competingInQueue(bucket).toList();
+        if (!failed.containsKey(bucket) && reserve(gang, bucket, outranked, cycle)) {
+            outranked.forEach(holder -> giveWay(holder, cycle));
+            return true;
+        }
+        if (!failed.containsKey(bucket) && bucket.awaitsEnqueue() && enqueue.test(gang)) {
             return true;
         }
         failed.putIfAbsent(bucket, cycle.now().plus(RETRY));
         // Other reservations may be why it found too little. Newer gangs may not reserve in its pools meanwhile, or its
         // turn would never come.
-        if (reservationHolders.competing(bucket).findAny().isPresent()) {
+        if (reservationHolders.competing(bucket).anyMatch(holder -> !outranked.contains(holder))) {
             awaited.addAll(bucket.pools());
         }
         return false;
@@ -328,6 +354,39 @@ public final class ReservationAction implements RequeueHooks {
         return reservation != null;
     }
 
+    /** Ends a reservation in favor of another user of the queue. Unlike after {@link #revoke}, the holder waits its turn. */
+    private void giveWay(Gang holder, CurrentCycle cycle) {
+        drop(holder);
+        lose(holder, cycle);
+        cache.gangs().markDirty(holder);
+    }
+
+    /** Called when the bucket's first gang was placed in spite of these holders. Says whether a reservation ended. */
+    public boolean placedAheadOf(List<Gang> ignored, PendingBucket bucket, CurrentCycle cycle) {
+        List<Gang> usedUp =
+                ignored.stream().filter(holder -> users.usesUp(bucket, holder)).toList();
+        usedUp.forEach(holder -> giveWay(holder, cycle));
+        return !usedUp.isEmpty();
+    }
+
+    /**
+     * A gang that is retried first to renew its reservation, as after a restart, must not take free capacity ahead of a user who may
+     * overtake it. Says whether it gave up its turn.
+     */
+    public boolean givesUpFirstTurn(Gang gang, CurrentCycle cycle) {
+        boolean givesUp = ReservationState.of(gang).isReserving() && !gang.isPartial() && users.anyOvertakerFits(gang);
+        if (givesUp) {
+            GangQueueingState.of(gang).clearRetryFirst();
+            giveWay(gang, cycle);
+        }
+        return givesUp;
+    }
+
+    /** Whether a waiting gang of another user may take the holder's capacity. */
+    boolean mayBeOvertaken(Gang holder) {
+        return users.overtakersOf(holder).anyMatch(PendingBucket::waitsForCapacity);
+    }
+
     private void drop(Gang gang) {
         if (gang.hold().reservation() != null || reservationHolders.get(gang) != null) {
             suspended.reservationEnded();
@@ -340,7 +399,13 @@ public final class ReservationAction implements RequeueHooks {
 
     /** The holders whose reservations the bucket's first gang may ignore. */
     public List<Gang> ignorableBy(PendingBucket bucket) {
-        return reservationHolders.ignorableBy(bucket);
+        List<Gang> ignorable = reservationHolders.ignorableBy(bucket);
+        List<Gang> overtaken = reservationHolders.size() == 0 ? List.of() : users.overtakenBy(bucket);
+        return overtaken.isEmpty()
+                ? ignorable
+                : Stream.concat(ignorable.stream(), overtaken.stream())
+                        .distinct()
+                        .toList();
     }
 
     /** The holders whose reservations the bucket's first gang must respect. */
@@ -354,7 +419,10 @@ public final class ReservationAction implements RequeueHooks {
         return reservationHolders.size() > 0
                 && (bucket.signature().urgent()
                         || reservationHolders.get(bucket.first()) != null
-                        || !bucket.signature().queue().guarantee().isZero());
+                        || !bucket.signature().queue().guarantee().isZero()
+                        || reservationHolders
+                                .competingInQueue(bucket)
+                                .anyMatch(holder -> users.mayOvertake(bucket, holder)));
     }
 
     public static Undo simulateRemove(List<Gang> holders) {

@@ -8,10 +8,10 @@ import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.feature.ClusterScanRateLimiter;
 import io.merapi.scheduler.feature.CurrentCycle;
-import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.framework.JobOrderKey;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.queueing.SchedulingQueue;
+import io.merapi.scheduler.queueing.UserOrder;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -35,7 +35,7 @@ public final class StartTimeEstimator {
     private static final Duration MIN_INTERVAL = Duration.ofSeconds(5);
 
     private final ClusterCache cache;
-    private final Framework framework;
+    private final UserOrder userOrder;
     private final Placer placer;
     private final SchedulingQueue schedulingQueue;
     private final ReservationAction reservationAction;
@@ -48,13 +48,13 @@ public final class StartTimeEstimator {
 
     public StartTimeEstimator(
             ClusterCache cache,
-            Framework framework,
+            UserOrder userOrder,
             Placer placer,
             SchedulingQueue schedulingQueue,
             ReservationAction reservationAction) {
         this.cache = cache;
         this.events = cache.events().subscribe(ReservationAction.EVENTS);
-        this.framework = framework;
+        this.userOrder = userOrder;
         this.placer = placer;
         this.schedulingQueue = schedulingQueue;
         this.reservationAction = reservationAction;
@@ -109,19 +109,18 @@ public final class StartTimeEstimator {
     /** The times are rounded up to the minute, so that a small shift causes no write. */
     private Map<Gang, Instant> starts(CurrentCycle cycle) {
         List<Gang> holders = reservationAction.holders();
-        List<StartTimeSimulation.Waiter> waiters = Stream.concat(
-                        holders.stream(),
-                        schedulingQueue.all().stream()
-                                .filter(bucket ->
-                                        (bucket.waitsForCapacity() || bucket.waitsFor(WaitReason.Code.NODE_RESERVED))
-                                                && !bucket.signature()
-                                                        .request()
-                                                        .podSets()
-                                                        .isEmpty())
-                                .flatMap(bucket -> bucket.gangs().stream().limit(MAX_ESTIMATES))
-                                .filter(orderKey -> !orderKey.ready())
-                                .sorted(framework::compareJobs)
-                                .map(JobOrderKey::gang))
+        List<Gang> inOrder = userOrder
+                .expectedOrder(schedulingQueue.all().stream()
+                        .filter(bucket -> (bucket.waitsForCapacity() || bucket.waitsFor(WaitReason.Code.NODE_RESERVED))
+                                && !bucket.signature().request().podSets().isEmpty())
+                        .flatMap(bucket -> bucket.gangs().stream().limit(MAX_ESTIMATES))
+                        .filter(orderKey -> !orderKey.ready()))
+                .stream()
+                .map(JobOrderKey::gang)
+                .toList();
+        // A holder that the gangs of other users may overtake starts at its place in the order.
+        Stream<Gang> first = holders.stream().filter(holder -> !reservationAction.mayBeOvertaken(holder));
+        List<StartTimeSimulation.Waiter> waiters = Stream.concat(first, inOrder.stream())
                 .distinct()
                 .limit(MAX_ESTIMATES)
                 .map(gang -> new StartTimeSimulation.Waiter(

@@ -10,8 +10,11 @@ import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.queueing.SortedMerge;
+import io.merapi.scheduler.queueing.UserRank;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -20,7 +23,6 @@ import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.SequencedMap;
-import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
@@ -28,19 +30,21 @@ import java.util.stream.Stream;
  * The gangs that wait for their minimum, and which of them are starving, which means that they have waited too long.
  */
 final class StarvationTracker {
-    private record Entry(Gang gang, QueueInfo queue, int priority, Instant due) {}
+    private record Entry(Gang gang, QueueInfo queue, UserRank user, int priority, Instant due) {}
 
     private static final Comparator<Entry> BY_DUE = Comparator.comparing(Entry::due)
             .thenComparing(entry -> entry.gang().name())
             .thenComparing(entry -> entry.gang().namespace());
-    private static final Comparator<Entry> BY_PRIORITY =
-            Comparator.<Entry>comparingLong(entry -> -(long) entry.priority()).thenComparing(BY_DUE);
+    /** A user's standing changes, so a sorted set may hold only the entries of one user. */
+    private static final Comparator<Entry> IN_TURN = Comparator.<Entry>comparingLong(entry -> -(long) entry.priority())
+            .thenComparingDouble(entry -> entry.user().value())
+            .thenComparing(BY_DUE);
 
     private final Map<Gang, Entry> entries = new HashMap<>();
     private final NavigableSet<Entry> upcoming = new TreeSet<>(BY_DUE);
 
-    /** The starving gangs by queue. The queue that got a reservation longest ago comes first. */
-    private final SequencedMap<QueueInfo, NavigableSet<Entry>> byQueue = new LinkedHashMap<>();
+    /** The starving gangs by queue and user. The queue that got a reservation longest ago comes first. */
+    private final SequencedMap<QueueInfo, Map<UserRank, NavigableSet<Entry>>> byQueue = new LinkedHashMap<>();
 
     private final GangCache gangs;
     private final Framework framework;
@@ -51,7 +55,7 @@ final class StarvationTracker {
     }
 
     /** Returns true if the gang is starving, or will be if it goes on waiting. */
-    boolean reconcile(Gang gang, boolean waitsForRoom, boolean dueAtOnce, Instant now) {
+    boolean reconcile(Gang gang, UserRank user, boolean waitsForRoom, boolean dueAtOnce, Instant now) {
         PodGroupFacts group = gang.facts();
         ReservationState state = ReservationState.of(gang);
         boolean running = gang.pods().count(PodStage.PLACED) > 0
@@ -65,6 +69,7 @@ final class StarvationTracker {
         }
         track(
                 gang,
+                user,
                 gangs.priority(gang),
                 requireNonNullElse(state.waitingSince, group.created())
                         .plus(
@@ -74,8 +79,8 @@ final class StarvationTracker {
         return true;
     }
 
-    private void track(Gang gang, int priority, Instant due) {
-        var entry = new Entry(gang, requireNonNull(gang.queue()), priority, due);
+    private void track(Gang gang, UserRank user, int priority, Instant due) {
+        var entry = new Entry(gang, requireNonNull(gang.queue()), user, priority, due);
         if (!entry.equals(entries.get(gang))) {
             forget(gang);
             entries.put(gang, entry);
@@ -86,8 +91,10 @@ final class StarvationTracker {
     private void forget(Gang gang) {
         Entry entry = entries.remove(gang);
         if (entry != null && !upcoming.remove(entry)) {
-            byQueue.computeIfPresent(
-                    entry.queue(), (_, starving) -> starving.remove(entry) && starving.isEmpty() ? null : starving);
+            Map<UserRank, NavigableSet<Entry>> byUser = requireNonNull(byQueue.get(entry.queue()));
+            byUser.computeIfPresent(
+                    entry.user(), (_, starving) -> starving.remove(entry) && starving.isEmpty() ? null : starving);
+            byQueue.remove(entry.queue(), Map.of());
         }
     }
 
@@ -96,7 +103,8 @@ final class StarvationTracker {
         boolean any = false;
         while (!upcoming.isEmpty() && !upcoming.first().due().isAfter(cycle.now())) {
             Entry entry = upcoming.removeFirst();
-            byQueue.computeIfAbsent(entry.queue(), _ -> new TreeSet<>(BY_PRIORITY))
+            byQueue.computeIfAbsent(entry.queue(), _ -> new LinkedHashMap<>())
+                    .computeIfAbsent(entry.user(), _ -> new TreeSet<>(IN_TURN))
                     .add(entry);
             any = true;
         }
@@ -106,13 +114,20 @@ final class StarvationTracker {
         return any;
     }
 
+    /** How many users of the queue have starving gangs. */
+    int usersIn(QueueInfo queue) {
+        return byQueue.getOrDefault(queue, Map.of()).size();
+    }
+
     List<QueueInfo> queues() {
         return List.copyOf(byQueue.keySet());
     }
 
-    /** The queue's starving gangs: higher priority first, and then those that have starved longest. */
+    /** The queue's starving gangs: higher priority first, then in the order of their users, and then those that have starved longest. */
     Stream<Gang> in(QueueInfo queue) {
-        return Stream.ofNullable(byQueue.get(queue)).flatMap(Set::stream).map(Entry::gang);
+        var byUser = new ArrayList<>(byQueue.getOrDefault(queue, Map.of()).values());
+        byUser.sort(Comparator.comparing(NavigableSet::first, IN_TURN));
+        return SortedMerge.of(byUser, IN_TURN).map(Entry::gang);
     }
 
     void reservedIn(QueueInfo queue) {

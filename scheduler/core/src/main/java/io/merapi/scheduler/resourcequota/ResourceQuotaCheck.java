@@ -178,8 +178,10 @@ public final class ResourceQuotaCheck {
             return null;
         }
         Waiter keptFor = namespace.waiters.keptFor();
+        PendingBucket keptIn = keptFor == null ? null : schedulingQueue.bucketOf(keptFor.gang());
         boolean yields = keptFor != null
-                && !bucket.equals(schedulingQueue.bucketOf(keptFor.gang()))
+                && !bucket.equals(keptIn)
+                && (keptIn == null || !bucket.user().isAheadOf(keptIn.user()))
                 && keptFor.priority() >= bucket.firstKey().priority();
         Map<ResourceQuotaUsage, Long> kept = yields ? requireNonNull(keptFor).minimum() : Map.of();
         Collection<ResourceQuotaFacts> quotas = quotas(quotaRequest.namespace());

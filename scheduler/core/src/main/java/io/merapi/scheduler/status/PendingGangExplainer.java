@@ -22,8 +22,10 @@ import io.merapi.scheduler.hold.HoldRegistry;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.PlacementAttempt;
 import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.placement.UserLimit;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingQueue;
+import io.merapi.scheduler.queueing.UserOrder;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.util.ArrayList;
@@ -35,13 +37,20 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Works out the details that {@code kubectl merapi why} shows for one waiting gang. It looks at every node and gang, so
  * no scheduling cycle uses it.
  */
 public record PendingGangExplainer(
-        ClusterCache cache, Framework framework, Placer placer, SchedulingQueue schedulingQueue, HoldRegistry holds) {
+        ClusterCache cache,
+        Framework framework,
+        Placer placer,
+        SchedulingQueue schedulingQueue,
+        UserOrder userOrder,
+        HoldRegistry holds) {
     private record Share(ResourceVector amount, long gpuMemory, boolean kept) {
         Share plus(Share other) {
             return new Share(
@@ -53,26 +62,32 @@ public record PendingGangExplainer(
         PlacementAttempt attempt = bucket.attempt(placer, cache.nodes());
         List<NodeInfo> nodes =
                 cache.nodes().all().filter(usable(bucket, attempt)).toList();
-        List<PendingGangExplanation.Limit> limits = limits(bucket);
-        List<Gang> queue = schedulingQueue.all().stream()
+        UserLimit userLimit = UserLimit.on(gang, cache).stream()
+                .filter(limit ->
+                        bucket.waitsForItsUser() && limit.takenBy(bucket.requested()) > Math.max(0, limit.left()))
+                .findFirst()
+                .orElse(null);
+        List<PendingGangExplanation.Limit> limits = userLimit == null ? limits(bucket) : List.of();
+        Stream<JobOrderKey> waiting = schedulingQueue.all().stream()
                 .filter(other ->
                         other.signature().queue().equals(bucket.signature().queue())
-                                && (!other.isUnresolvable() || other.equals(bucket)))
+                                && (other.equals(bucket) || isInLine(other, bucket)))
                 .flatMap(other -> other.gangs().stream())
-                .filter(orderKey -> !orderKey.ready() || orderKey.gang().equals(gang))
-                .sorted(framework::compareJobs)
-                .map(JobOrderKey::gang)
-                .toList();
-        int resource = limits.isEmpty()
-                ? scarcest(bucket, nodes)
-                : cache.resources().position(limits.getFirst().resource());
+                .filter(orderKey -> !orderKey.ready() || orderKey.gang().equals(gang));
+        List<Gang> queue =
+                userOrder.expectedOrder(waiting).stream().map(JobOrderKey::gang).toList();
+        int resource = userLimit != null
+                ? (userLimit.resource() == UserLimit.JOBS ? ResourceIndex.PODS : userLimit.resource())
+                : limits.isEmpty()
+                        ? scarcest(bucket, nodes)
+                        : cache.resources().position(limits.getFirst().resource());
         return new PendingGangExplanation(
                 queue.subList(0, queue.indexOf(gang)).stream()
                         .map(other -> requireNonNull(other.facts()).ref())
                         .toList(),
                 queue.size(),
                 cache.resources().name(resource),
-                holders(gang, bucket, nodes, limits, resource),
+                holders(gang, bucket, nodes, limits, userLimit, resource),
                 nodes.stream()
                         .sorted(Comparator.<NodeInfo>comparingLong(
                                         node -> -node.allocatable().get(resource))
@@ -80,6 +95,13 @@ public record PendingGangExplainer(
                         .map(NodeInfo::name)
                         .toList(),
                 limits);
+    }
+
+    /** A gang that waits for its own user's work to end is in line only with that user's gangs. */
+    private static boolean isInLine(PendingBucket other, PendingBucket bucket) {
+        return !other.isUnresolvable()
+                && ((!other.waitsForItsUser() && !bucket.waitsForItsUser())
+                        || other.first().user().equals(bucket.first().user()));
     }
 
     /** A test for the nodes that the gang could use, including those with other kinds of GPU that meet its request. */
@@ -166,6 +188,7 @@ public record PendingGangExplainer(
             PendingBucket bucket,
             List<NodeInfo> nodes,
             List<PendingGangExplanation.Limit> limits,
+            @Nullable UserLimit userLimit,
             int resource) {
         QueueInfo bound = !limits.isEmpty()
                 ? cache.queues().named(limits.getFirst().queue())
@@ -177,10 +200,15 @@ public record PendingGangExplainer(
                                 .findFirst()
                                 .orElse(null)
                         : null;
+        // Only the user's own work counts against a limit on the user.
+        Predicate<Assignment> counts = userLimit == null
+                ? _ -> true
+                : assignment -> assignment.user().equals(userLimit.user()) && userLimit.covers(assignment.queue());
         Map<Gang, Share> shares = new HashMap<>();
         var holders = new ArrayList<PendingGangExplanation.Holder>();
-        (bound == null ? nodes.stream() : cache.nodes().all())
+        (bound == null && userLimit == null ? nodes.stream() : cache.nodes().all())
                 .flatMap(node -> node.assignments().stream())
+                .filter(counts)
                 .forEach(assignment -> {
                     Gang owner = assignment.gang();
                     PodInfo pod = assignment.pod();

@@ -71,6 +71,6 @@ public record FairShareSettings(PastUseSettings pastUse) implements PluginFactor
 
     @Override
     public List<Plugin> create(ClusterCache cache) {
-        return List.of();
+        return List.of(new FairShareUserOrder(cache, pastUse));
     }
 }
