@@ -17,6 +17,7 @@ import io.merapi.cli.queues.OpenCloseQueueCommand;
 import io.merapi.cli.queues.QueuesCommand;
 import io.merapi.cli.simulate.SimulateCommand;
 import io.merapi.cli.snapshot.SnapshotCommand;
+import io.merapi.cli.usage.UsageCommand;
 import io.merapi.cli.why.WhyCommand;
 import io.merapi.inmemory.store.StoredObject;
 import java.util.List;
@@ -50,6 +51,7 @@ public final class KubectlMerapiCommand {
                         new SnapshotCommand(clusterOptions),
                         new JobsCommand(clusterOptions),
                         new QueuesCommand(clusterOptions),
+                        new UsageCommand(clusterOptions),
                         new NodesCommand(clusterOptions),
                         new LogsCommand(clusterOptions),
                         new OpenCloseQueueCommand(clusterOptions),

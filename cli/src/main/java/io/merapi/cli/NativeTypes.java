@@ -16,6 +16,7 @@ import io.merapi.cli.dashboard.ClusterWatchCache;
 import io.merapi.cli.doctor.InstallationChecks;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.simulate.SimulationResult;
+import io.merapi.cli.usage.UsageReport;
 import io.merapi.cli.why.WaitExplanation;
 import io.merapi.client.runtime.NativeReflectionFeature;
 import java.util.List;
@@ -45,6 +46,7 @@ public final class NativeTypes extends NativeReflectionFeature {
                                 GpuRequestAnnotation.class,
                                 WaitExplanation.class,
                                 SimulationResult.class,
+                                UsageReport.class,
                                 ClusterWatchCache.PageData.class,
                                 InstallationChecks.Finding.class,
                                 OpenIDConnectionUtils.OpenIdConfiguration.class,

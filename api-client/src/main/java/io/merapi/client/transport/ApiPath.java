@@ -1,6 +1,7 @@
 package io.merapi.client.transport;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.merapi.api.usage.UsageRecord;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
@@ -36,5 +37,10 @@ public final class ApiPath {
     /** Makes text safe as one path segment or one query value. */
     public static String escape(String text) {
         return URLEncoder.encode(text, StandardCharsets.UTF_8).replace("+", "%20");
+    }
+
+    /** How many objects one page of a list has. A UsageRecord can be 256 KiB, and a page is decoded at once. */
+    public static int pageSize(Class<? extends HasMetadata> kind, int usual) {
+        return kind == UsageRecord.class ? 16 : usual;
     }
 }

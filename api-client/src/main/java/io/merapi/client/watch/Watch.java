@@ -48,6 +48,7 @@ public final class Watch<T> implements ResumableWatch, AutoCloseable {
     private final ApiServerClient server;
     private final String kind;
     private final String query;
+    private final int pageSize;
     private final WatchDecoding<T> decoding;
     private final WatchEventDispatcher<T> dispatcher;
     private final WatchListener<T> listener;
@@ -65,6 +66,7 @@ public final class Watch<T> implements ResumableWatch, AutoCloseable {
     private volatile boolean absent;
 
     private Watch(ApiServerClient server, WatchSpec<T> spec) {
+        this.pageSize = ApiPath.pageSize(spec.kind(), PAGE_SIZE);
         this.server = server;
         this.kind = HasMetadata.getPlural(spec.kind());
         this.query = ApiPath.of(spec.kind(), spec.namespace()) + "?labelSelector="
@@ -218,7 +220,7 @@ public final class Watch<T> implements ResumableWatch, AutoCloseable {
         String next = "";
         while (true) {
             Reply reply = await(Request.get(
-                    query + "&limit=" + PAGE_SIZE + "&continue=" + ApiPath.escape(next), decoding.listMediaType()));
+                    query + "&limit=" + pageSize + "&continue=" + ApiPath.escape(next), decoding.listMediaType()));
             if (!reply.ok()) {
                 throw reply.notFound()
                         ? new WatchRefusedException(reply.status(), reply.message())

@@ -10,7 +10,7 @@ public enum Lane {
     POD_CONDITIONS,
     /** Status that only reports normal progress, such as pod counts, and is soon out of date. */
     PROGRESS,
-    /** Kubernetes events. These are the only writes that may be dropped. */
+    /** Kubernetes events, and the usage records, which are sent again if need be. These are the only writes that may be dropped. */
     EVENTS;
 
     /** Whether the lane's writes are deferred during a burst of urgent ones. See {@link WriteBurstDetector}. */

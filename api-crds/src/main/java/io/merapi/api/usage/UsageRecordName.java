@@ -22,7 +22,11 @@ public record UsageRecordName(@Nullable LocalDate day, int shard) {
     /** How many days before today are kept. */
     public static final int RETAINED_DAYS = 90;
 
-    private static final String DECAYED = "decayed";
+    /** The label with a record's {@link #period}, so that a reader can list only the records that it needs. */
+    public static final String PERIOD_LABEL = "merapi.io/usage-period";
+
+    public static final String DECAYED = "decayed";
+
     private static final Pattern SYNTAX = Pattern.compile("(" + DECAYED + "|\\d{4}-\\d\\d-\\d\\d)-([0-7])");
 
     /** Empty for a name that the scheduler never gives a record. */
@@ -60,8 +64,12 @@ public record UsageRecordName(@Nullable LocalDate day, int shard) {
         return day == null ? Instant.MAX : startOf(day.plusDays(1));
     }
 
+    public String period() {
+        return day == null ? DECAYED : day.toString();
+    }
+
     @Override
     public String toString() {
-        return (day == null ? DECAYED : day.toString()) + "-" + shard;
+        return period() + "-" + shard;
     }
 }

@@ -8,6 +8,7 @@ import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
+import io.merapi.api.usage.UsageRecord;
 import io.merapi.api.vgpu.VgpuKeys;
 import io.merapi.api.vgpu.VgpuResources;
 import io.merapi.cli.error.CommandException;
@@ -87,7 +88,11 @@ public final class ClusterLister {
                 return new KindListing(
                         kind,
                         namespace,
-                        client.list(kind, namespace, "", object -> objects.add(ObjectRedactor.redact(kind, object))),
+                        client.list(
+                                kind,
+                                namespace,
+                                kind == UsageRecord.class ? UsageRecordLister.DECAYED : "",
+                                object -> objects.add(ObjectRedactor.redact(kind, object))),
                         namespace.isEmpty(),
                         objects);
             } catch (ApiStatusException e) {

@@ -101,8 +101,8 @@ public final class ResourceClient {
     String list(Class<? extends HasMetadata> kind, String namespace, String query, Consumer<ObjectNode> each) {
         String next = "";
         while (true) {
-            ObjectNode page = get(
-                    ApiPath.of(kind, namespace) + "?limit=" + PAGE_SIZE + query + "&continue=" + ApiPath.escape(next));
+            ObjectNode page = get(ApiPath.of(kind, namespace) + "?limit=" + ApiPath.pageSize(kind, PAGE_SIZE) + query
+                    + "&continue=" + ApiPath.escape(next));
             page.path("items")
                     .forEach(object ->
                             each.accept(SchedulingKinds.newObject(kind, "").setAll((ObjectNode) object)));

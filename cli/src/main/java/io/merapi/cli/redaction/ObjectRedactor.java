@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplate;
 import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
+import io.merapi.api.usage.UsageRecord;
 import io.merapi.inmemory.store.StoredObject;
 import java.util.List;
 import java.util.Optional;
@@ -101,7 +102,8 @@ public final class ObjectRedactor {
         } else if (kind == ResourceClaimTemplate.class) {
             redactMetadata(object.path("spec"));
             removeDriverParameters(object);
-        } else {
+        } else if (kind != UsageRecord.class) {
+            // A UsageRecord has no free text, and a user in it may have the name of a driver's field.
             removeDriverParameters(object);
         }
         return new StoredObject(kind, object);

@@ -19,6 +19,7 @@ import io.merapi.cli.manifests.ManifestValidator;
 import io.merapi.cli.manifests.SnapshotFormat;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.cli.options.FileArguments;
 import io.merapi.inmemory.store.StoredObject;
 import java.time.Duration;
 import java.time.Instant;
@@ -126,6 +127,15 @@ public final class SimulationInput {
                     "/metadata/annotations/" + ManifestValidator.escapePointerSegment(SUBMIT_AFTER),
                     SUBMIT_AFTER + ": " + e.getMessage());
         }
+    }
+
+    /** The cluster in a file from kubectl merapi snapshot. */
+    public static ClusterSnapshot readSnapshot(FileArguments files, String file, String namespace) {
+        var input = new SimulationInput(files.documents(List.of(file)), namespace);
+        ClusterSnapshot cluster = input.addStoredObjectsTo(input.snapshotHeader()
+                .orElseThrow(() -> new CommandException(file + " is not from kubectl merapi snapshot")));
+        input.warnings(cluster).forEach(files.terminal()::warn);
+        return cluster;
     }
 
     /** The time and scheduler settings of a snapshot among the files, without its objects. */

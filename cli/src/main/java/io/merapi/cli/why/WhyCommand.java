@@ -82,10 +82,7 @@ public final class WhyCommand implements Runnable {
 
     private WaitExplanation explainFromSnapshot(String file) {
         String namespace = clusterOptions.explicitNamespace().orElse("default");
-        var input = new SimulationInput(new FileArguments(terminal).documents(List.of(file)), namespace);
-        ClusterSnapshot cluster = input.addStoredObjectsTo(input.snapshotHeader()
-                .orElseThrow(() -> new CommandException(file + " is not from kubectl merapi snapshot")));
-        input.warnings(cluster).forEach(terminal::warn);
+        ClusterSnapshot cluster = SimulationInput.readSnapshot(new FileArguments(terminal), file, namespace);
         return explain(cluster, ExplainedWorkload.find(cluster, namespace, name), List.of());
     }
 

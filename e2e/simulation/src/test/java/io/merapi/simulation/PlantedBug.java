@@ -61,6 +61,16 @@ enum PlantedBug {
         }
         code.with(element);
     }),
+    COUNT_RECORDED_USAGE_AGAIN(
+            "scheduler.usage.UsageRecordState", "observe", "CPU-seconds are recorded", (code, element) -> {
+                if (element instanceof FieldInstruction write
+                        && write.opcode() == Opcode.PUTFIELD
+                        && write.name().equalsString("countFrom")) {
+                    code.pop2();
+                } else {
+                    code.with(element);
+                }
+            }),
     RECONCILE_GANGS_FOR_EVER(
             "scheduler.cycle.SchedulingCycle", "reconcileChangedGangs", "never returns", (code, element) -> {
                 if (element instanceof ReturnInstruction) {

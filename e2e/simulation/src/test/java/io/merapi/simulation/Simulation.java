@@ -20,6 +20,7 @@ import io.merapi.simulation.checkers.LivenessChecker;
 import io.merapi.simulation.checkers.LoggedErrorChecker;
 import io.merapi.simulation.checkers.NodeOvercommitChecker;
 import io.merapi.simulation.checkers.SchedulingCycleChecker;
+import io.merapi.simulation.checkers.UsageChecker;
 import io.merapi.simulation.checkers.WriteChecker;
 import io.merapi.simulation.cluster.SimulatedCluster;
 import io.merapi.simulation.objects.ObjectChange;
@@ -42,6 +43,9 @@ final class Simulation {
 
     /** Long enough for a request that a fault has delayed, by at most 45 s, to arrive. */
     private static final Duration DELAYED_REQUESTS = Duration.ofMinutes(1);
+
+    /** The usage of the last pod is written this long after its end. */
+    private static final Duration LAST_USAGE_WRITE = Duration.ofMinutes(1);
 
     /** A run that schedules this many tasks is taken to go on for ever. */
     private static final long MAX_TASKS = 2_000_000;
@@ -99,6 +103,8 @@ final class Simulation {
         AssertionError failure = null;
         try {
             runWithFaults();
+            var usage = new UsageChecker(
+                    cluster, schedulers.elections(), cluster.clock().instant().plus(DELAYED_REQUESTS));
             freezeWork();
             workWithinLimits();
             repair();
@@ -110,6 +116,7 @@ final class Simulation {
                 waitForDays();
             }
             checkNoWritesWhenIdle();
+            usage.check();
         } catch (AssertionError | RuntimeException e) {
             failure = new AssertionError(
                     "seed %d, at %s: %s".formatted(seed, cluster.clock().instant(), e), e);
@@ -221,7 +228,7 @@ final class Simulation {
     }
 
     private void checkNoWritesWhenIdle() {
-        cluster.clock().runFor(DELAYED_REQUESTS);
+        cluster.clock().runFor(DELAYED_REQUESTS.plus(LAST_USAGE_WRITE));
         long writes = cluster.inMemory().apiServer().writeCount();
         cluster.clock().runFor(IDLE_PHASE);
         InvariantViolation.throwUnless(

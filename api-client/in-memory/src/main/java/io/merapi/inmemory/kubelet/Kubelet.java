@@ -3,6 +3,7 @@ package io.merapi.inmemory.kubelet;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Json;
+import io.merapi.api.WireValues;
 import io.merapi.api.vgpu.VgpuKeys;
 import io.merapi.inmemory.clock.TaskKind;
 import io.merapi.inmemory.clock.VirtualClock;
@@ -136,7 +137,7 @@ public final class Kubelet {
 
     private void exit(StoredObject pod) {
         if (isActive(pod)) {
-            policy.exitPhase(pod).ifPresent(phase -> patchStatus(pod, inPhase(phase)));
+            policy.exitPhase(pod).ifPresent(phase -> patchStatus(pod, exited(pod, phase)));
         }
     }
 
@@ -149,6 +150,17 @@ public final class Kubelet {
             patchStatus(pod, inPhase(policy.phaseWhenStopped(pod)));
         }
         later(policy.removalDelay(pod), pod, stopped -> store.remove(Author.KUBELET, stopped));
+    }
+
+    /** A new scheduler reads from the containers' statuses how long a pod ran. */
+    private ObjectNode exited(StoredObject pod, String phase) {
+        ObjectNode status = inPhase(phase);
+        status.putArray("containerStatuses")
+                .addObject()
+                .put("name", pod.text("/spec/containers/0/name"))
+                .withObject("/state/terminated")
+                .put("finishedAt", WireValues.formatTime(clock.instant()));
+        return status;
     }
 
     private static ObjectNode inPhase(String phase) {

@@ -20,6 +20,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The scheduler's production wiring, with tasks on the virtual clock in place of its scheduling thread. */
 public final class SchedulerReplica extends Replica {
@@ -31,6 +32,8 @@ public final class SchedulerReplica extends Replica {
     private final FactsKey factsKey;
     private boolean cycleScheduled;
     private boolean cycleForced;
+    private boolean recordsUsage;
+    private @Nullable Instant usageTimer;
 
     public SchedulerReplica(
             ControlPlane cluster, Set<String> schedulerNames, SchedulerConfig config, SchedulerObserver observer) {
@@ -103,6 +106,14 @@ public final class SchedulerReplica extends Replica {
         scheduleCycle();
     }
 
+    /**
+     * From now on it writes UsageRecords, as the service does. That is not the default, because its timer runs for as
+     * long as any pod does, and would keep a simulation from coming to rest.
+     */
+    public void startRecordingUsage() {
+        recordsUsage = true;
+    }
+
     /** Schedules a cycle that runs even if nothing has changed. */
     public void forceCycle() {
         cycleForced = true;
@@ -143,9 +154,24 @@ public final class SchedulerReplica extends Replica {
         Plan plan = wiring.decide(changes, now);
         observer.planned(changes, plan, now);
         wiring.dispatch(plan);
+        scheduleUsageWrites();
         Instant wakeAt = plan.wakeAt();
         if (wakeAt != null && (!wakeAt.equals(earlierWakeAt) || !wakeAt.isAfter(now))) {
             schedule(TaskKind.SCHEDULING_CYCLE, now.until(wakeAt), this::runCycle);
+        }
+    }
+
+    private void scheduleUsageWrites() {
+        Instant dueAt = recordsUsage ? core().usageDueAt() : null;
+        if (dueAt != null && (usageTimer == null || dueAt.isBefore(usageTimer))) {
+            usageTimer = dueAt;
+            schedule(TaskKind.SCHEDULING_CYCLE, cluster.clock().instant().until(dueAt), () -> {
+                if (dueAt.equals(usageTimer)) {
+                    usageTimer = null;
+                    wiring.recordUsage(cluster.clock().instant());
+                    scheduleUsageWrites();
+                }
+            });
         }
     }
 }

@@ -3,6 +3,8 @@ package io.merapi.simulation.actors;
 import io.merapi.inmemory.replica.Replica;
 import io.merapi.simulation.cluster.SimulatedCluster;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -15,7 +17,7 @@ public final class ServiceDeployment<R extends Replica> {
     private final boolean hasStandby;
     private R leader;
     private R standby;
-    private Instant leaderSince;
+    private final List<Instant> elections = new ArrayList<>();
 
     public ServiceDeployment(SimulatedCluster cluster, Supplier<R> newReplica) {
         this.cluster = cluster;
@@ -26,14 +28,19 @@ public final class ServiceDeployment<R extends Replica> {
 
     private void elect() {
         leader = standby == null ? newReplica.get() : standby;
-        leaderSince = cluster.clock().instant();
+        elections.add(cluster.clock().instant());
         standby = hasStandby ? newReplica.get() : null;
         leader.onCrash(() -> cluster.clock().after(cluster.random().millis(50, 15_000), this::elect));
         leader.lead();
     }
 
     public Instant leaderSince() {
-        return leaderSince;
+        return elections.getLast();
+    }
+
+    /** When each leader began. */
+    public List<Instant> elections() {
+        return elections;
     }
 
     public void crashLeader() {

@@ -35,6 +35,7 @@ public final class SchedulingCycleChecker implements SchedulerObserver {
     public static SchedulerReplica newCheckedScheduler(SimulatedCluster cluster, SchedulerConfig config) {
         var checker = new SchedulingCycleChecker(cluster);
         checker.replica = cluster.inMemory().newScheduler(Set.of(Keys.SCHEDULER_NAME), config, checker);
+        checker.replica.startRecordingUsage();
         return checker.replica;
     }
 

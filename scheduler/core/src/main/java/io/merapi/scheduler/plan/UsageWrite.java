@@ -1,6 +1,7 @@
 package io.merapi.scheduler.plan;
 
 import io.merapi.api.ObjectRef;
+import io.merapi.api.usage.UsageRecordName;
 import io.merapi.api.usage.UsageRecordSpec;
 import org.jspecify.annotations.Nullable;
 
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  */
 public sealed interface UsageWrite {
     /** Replaces that version of the record, or with a null version creates it. */
-    record Save(String name, @Nullable String resourceVersion, UsageRecordSpec spec) implements UsageWrite {}
+    record Save(UsageRecordName name, @Nullable String resourceVersion, UsageRecordSpec spec) implements UsageWrite {}
 
     record Delete(ObjectRef ref) implements UsageWrite {}
 }

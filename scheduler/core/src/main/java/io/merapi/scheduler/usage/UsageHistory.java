@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  * same throughout the cycle, also within a trial.
  */
 public final class UsageHistory {
+    /** Summing the queues again now and then drops those whose use has decayed to nothing, such as deleted ones. */
+    private static final Duration SUM_PERIOD = Duration.ofDays(1);
+
     private final UsageRecordFormat format;
     private final Supplier<Instant> cycleTime;
     private final UsageCounters counters = new UsageCounters();
@@ -36,6 +39,7 @@ public final class UsageHistory {
 
     private final RunningUse runningInQueues = new RunningUse(queues::add);
 
+    private Instant summedAt = Instant.EPOCH;
     private long version;
     private boolean recordsServed = true;
 
@@ -104,7 +108,7 @@ public final class UsageHistory {
     public void fillIn(Collection<PastUse> spans) {
         Instant now = cycleTime.get();
         spans.forEach(span -> shards.get(span.key().shard()).add(span.key(), span.rate(), span.from(), span.to(), now));
-        shards.forEach(shard -> shard.reviewTimers(now));
+        shards.forEach(shard -> shard.filledIn(now));
         sumQueues(now);
     }
 
@@ -170,6 +174,9 @@ public final class UsageHistory {
     }
 
     private List<UsageWrite> takeWrites(UsageShard shard, Instant now) {
+        if (summedAt.plus(SUM_PERIOD).isBefore(now)) {
+            sumQueues(now);
+        }
         if (!recordsServed) {
             shard.shrink(format, now);
             return List.of();
@@ -194,6 +201,7 @@ public final class UsageHistory {
 
     private void sumQueues(Instant now) {
         countUntil(now);
+        summedAt = now;
         queues.keys().clear();
         shards.forEach(shard -> shard.decayed()
                 .at(now)

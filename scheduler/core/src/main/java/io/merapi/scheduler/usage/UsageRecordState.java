@@ -107,9 +107,7 @@ final class UsageRecordState {
         Instant through = earlier(now, name.end());
         sentThrough = through;
         return new UsageWrite.Save(
-                name.toString(),
-                stored == null ? null : stored.resourceVersion(),
-                format.shrinkAndEncode(table, through));
+                name, stored == null ? null : stored.resourceVersion(), format.shrinkAndEncode(table, through));
     }
 
     Optional<UsageWrite> deletion() {

@@ -74,7 +74,14 @@ final class UsageShard {
         dueAt = earlier(dueAt, now.plus(AFTER_CHANGE));
     }
 
-    /** Called after a record has been read or filled in. */
+    /** What a new scheduler has filled in is written at once, so that one that keeps crashing still records it. */
+    void filledIn(Instant now) {
+        if (records().anyMatch(UsageRecordState::hasUnstoredUse)) {
+            dueAt = now;
+        }
+    }
+
+    /** Called after a record has been read. */
     void reviewTimers(Instant now) {
         if (records().noneMatch(UsageRecordState::awaitsItsWrite)) {
             retryAt = null;
@@ -92,6 +99,7 @@ final class UsageShard {
 
     /** Returns the records to write, and sets the timers for the next time. */
     List<UsageWrite> save(UsageRecordFormat format, Instant now) {
+        restartTimers(now);
         running.countUntil(now);
         days.headMap(UsageRecordName.oldestRetained(now))
                 .values()
@@ -102,16 +110,20 @@ final class UsageShard {
                     .filter(each -> each.hasUnstoredUse() || each.canBecomeFinal(now))
                     .forEach(each -> writes.add(each.save(format, now)));
         }
-        dueAt = running.keys().isEmpty() ? null : now.plus(WHILE_RUNNING);
         retryAt = writes.isEmpty() ? null : now.plus(RETRY.after(++attempts));
         return writes;
     }
 
     /** Takes the place of {@link #save} while the API server has no such kind, and keeps the memory bounded. */
     void shrink(UsageRecordFormat format, Instant now) {
+        restartTimers(now);
         running.countUntil(now);
         days.headMap(UsageRecordName.dayOf(now)).clear();
         records().forEach(each -> format.shrinkAndEncode(each.table(), now));
+    }
+
+    /** Comes first, so that a shard that throws is not due again at once. */
+    private void restartTimers(Instant now) {
         dueAt = running.keys().isEmpty() ? null : now.plus(WHILE_RUNNING);
         retryAt = null;
     }

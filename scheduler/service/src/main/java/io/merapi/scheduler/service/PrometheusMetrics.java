@@ -4,6 +4,7 @@ import io.merapi.client.write.Lane;
 import io.merapi.client.write.Writer;
 import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.status.MetricsSnapshot;
+import io.merapi.scheduler.usage.UsageCounters;
 import io.merapi.scheduler.wiring.SchedulerMetrics;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.DistributionSummary;
@@ -11,6 +12,7 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.DoubleStream;
@@ -19,6 +21,7 @@ import java.util.stream.DoubleStream;
 final class PrometheusMetrics implements SchedulerMetrics {
     private final MeterRegistry registry;
     private final QueueAndJobGauges gauges;
+    private final UsageCounterSeries usage;
     private final DistributionSummary cycleLatency;
     private final DistributionSummary jobLatency;
     private final DistributionSummary podAssumed;
@@ -34,6 +37,7 @@ final class PrometheusMetrics implements SchedulerMetrics {
     PrometheusMetrics(MeterRegistry registry) {
         this.registry = registry;
         gauges = new QueueAndJobGauges(registry);
+        usage = new UsageCounterSeries(registry);
         cycleLatency = milliseconds("volcano_e2e_scheduling_latency", 0.25);
         jobLatency = milliseconds("volcano_e2e_job_scheduling_latency", 32);
         podAssumed = milliseconds("volcano_task_scheduling_latency", 5, "stage", "Assumed");
@@ -57,6 +61,10 @@ final class PrometheusMetrics implements SchedulerMetrics {
 
     void publish(MetricsSnapshot snapshot) {
         gauges.update(snapshot);
+    }
+
+    void publishUsage(List<UsageCounters.Counter> counters) {
+        usage.update(counters);
     }
 
     void configAccepted(boolean accepted) {

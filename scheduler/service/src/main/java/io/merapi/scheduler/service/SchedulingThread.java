@@ -4,8 +4,11 @@ import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.wiring.SchedulerWiring;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -17,6 +20,9 @@ import org.slf4j.LoggerFactory;
 final class SchedulingThread {
     private static final Logger LOG = LoggerFactory.getLogger(SchedulingThread.class);
     private static final Duration GAUGE_UPDATE_PERIOD = Duration.ofSeconds(1);
+
+    /** Usage grows while nothing changes, so its counters need a timer. This is below the usual interval of scrapes. */
+    private static final Duration COUNTER_UPDATE_PERIOD = Duration.ofSeconds(5);
 
     /** Blocks until scheduling may begin. */
     interface StartCondition {
@@ -72,14 +78,24 @@ final class SchedulingThread {
             wiring.dispatch(wiring.decide(wiring.takeChanges(), now()));
             scheduling = true;
             Instant gaugesDueAt = now().plus(GAUGE_UPDATE_PERIOD);
+            Instant countersDueAt = gaugesDueAt;
             while (!Thread.interrupted()) {
-                List<Change> changes = wiring.awaitChanges(timeUntilFirstOf(wiring.wakeAt(), gaugesDueAt));
+                List<Change> changes = wiring.awaitChanges(timeUntilFirstOf(
+                        wiring.wakeAt(),
+                        gaugesDueAt,
+                        countersDueAt,
+                        wiring.scheduler().usageDueAt()));
                 if (wiring.step(changes, now()) && gaugesDueAt == null) {
                     gaugesDueAt = now().plus(GAUGE_UPDATE_PERIOD);
                 }
                 if (gaugesDueAt != null && !gaugesDueAt.isAfter(now())) {
                     updateGauges();
                     gaugesDueAt = null;
+                }
+                wiring.recordUsage(now());
+                if (!countersDueAt.isAfter(now())) {
+                    updateCounters();
+                    countersDueAt = now().plus(COUNTER_UPDATE_PERIOD);
                 }
             }
         } catch (InterruptedException e) {
@@ -89,9 +105,20 @@ final class SchedulingThread {
         }
     }
 
-    private @Nullable Duration timeUntilFirstOf(@Nullable Instant one, @Nullable Instant other) {
-        Instant first = one == null || (other != null && other.isBefore(one)) ? other : one;
-        return first == null ? null : Duration.between(now(), first);
+    private @Nullable Duration timeUntilFirstOf(@Nullable Instant... times) {
+        return Stream.of(times)
+                .filter(Objects::nonNull)
+                .min(Comparator.naturalOrder())
+                .map(first -> Duration.between(now(), first))
+                .orElse(null);
+    }
+
+    private void updateCounters() {
+        try {
+            metrics.publishUsage(wiring.scheduler().usageCounters(now()));
+        } catch (RuntimeException e) {
+            LOG.error("The counters of usage could not be updated", e);
+        }
     }
 
     /** This only reads the cache, so scheduling can go on after a failure. */

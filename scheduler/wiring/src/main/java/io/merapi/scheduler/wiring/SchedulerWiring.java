@@ -114,7 +114,7 @@ public final class SchedulerWiring {
 
     /** Submits the writes of UsageRecords that are due. Call it when {@link Scheduler#usageDueAt} has come. */
     public void recordUsage(Instant now) {
-        usageWriter.send(scheduler.takeUsageWrites(now));
+        usageWriter.send(() -> scheduler.takeUsageWrites(now));
     }
 
     /** The core, for its read-only queries. */

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.Json;
 import io.merapi.api.usage.UsageRecord;
+import io.merapi.api.usage.UsageRecordName;
 import io.merapi.client.runtime.ObjectLog;
 import io.merapi.client.transport.ApiPath;
 import io.merapi.client.transport.Reply;
@@ -24,15 +25,21 @@ import org.slf4j.LoggerFactory;
 record UsageRecordWriter(Writer writer) {
     private static final Logger LOG = LoggerFactory.getLogger(UsageRecordWriter.class);
 
-    void send(List<UsageWrite> writes) {
-        if (!writes.isEmpty()) {
-            writer.submit(writes.stream().map(UsageRecordWriter::write).toList());
+    /** No decision depends on the writes, so scheduling goes on if they cannot be worked out. */
+    void send(Supplier<List<UsageWrite>> due) {
+        try {
+            List<UsageWrite> writes = due.get();
+            if (!writes.isEmpty()) {
+                writer.submit(writes.stream().map(UsageRecordWriter::write).toList());
+            }
+        } catch (RuntimeException e) {
+            LOG.error("Usage could not be recorded, and will be tried again", e);
         }
     }
 
     private static Write write(UsageWrite write) {
         return switch (write) {
-            case UsageWrite.Save save -> write(save.name(), () -> request(save));
+            case UsageWrite.Save save -> write(save.name().toString(), () -> request(save));
             case UsageWrite.Delete(var ref) -> write(ref.name(), () -> Request.delete(path(ref.name()), ref.uid()));
         };
     }
@@ -44,11 +51,14 @@ record UsageRecordWriter(Writer writer) {
     /** The spec has only lists and strings, so a merge patch replaces all of it. */
     private static Request request(UsageWrite.Save save) {
         ObjectNode object = Json.object();
-        ObjectNode metadata = object.putObject("metadata").put("name", save.name());
+        ObjectNode metadata =
+                object.putObject("metadata").put("name", save.name().toString());
+        metadata.putObject("labels")
+                .put(UsageRecordName.PERIOD_LABEL, save.name().period());
         object.set("spec", Json.MAPPER.valueToTree(save.spec()));
         if (save.resourceVersion() != null) {
             metadata.put("resourceVersion", save.resourceVersion());
-            return Request.mergePatch(path(save.name()), object);
+            return Request.mergePatch(path(save.name().toString()), object);
         }
         object.put("apiVersion", HasMetadata.getApiVersion(UsageRecord.class))
                 .put("kind", HasMetadata.getKind(UsageRecord.class));

@@ -1,0 +1,159 @@
+package io.merapi.cli.usage;
+
+import io.merapi.api.WireValues;
+import io.merapi.api.queuetree.QueueTree;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.api.usage.UsageKey;
+import io.merapi.api.usage.UsageRecord;
+import io.merapi.cli.apiserver.ApiStatusException;
+import io.merapi.cli.apiserver.ResourceClient;
+import io.merapi.cli.apiserver.UsageRecordLister;
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.options.ClusterOptions;
+import io.merapi.cli.options.FileArguments;
+import io.merapi.cli.output.Terminal;
+import io.merapi.cli.simulate.SimulationInput;
+import io.merapi.inmemory.store.StoredObject;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.EnumSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** kubectl merapi usage: prints what queues and users have used, from the cluster or from a snapshot. */
+@Command(name = "usage", description = "Show the GPU-hours, CPU-hours and memory that queues and users have used.")
+public final class UsageCommand implements Runnable {
+    /** The values of -o. */
+    enum FormatName {
+        JSON,
+        YAML,
+        CSV,
+        WIDE
+    }
+
+    private final ClusterOptions clusterOptions;
+    private final Terminal terminal;
+
+    @Option(
+            names = "--by",
+            split = ",",
+            paramLabel = "FIELD",
+            defaultValue = "queue",
+            description = "What each row stands for: queue, user or day, or several with commas. Defaults to queue.")
+    List<Grouping> by = List.of();
+
+    @Option(
+            names = "--since",
+            paramLabel = "WHEN",
+            description = "The first day: a date such as 2026-03-01, or a time ago such as 7d, which is the default."
+                    + " Days are whole, and in UTC.")
+    String since = "7d";
+
+    @Option(names = "--until", paramLabel = "WHEN", description = "The last day, in the same form. Defaults to today.")
+    @Nullable
+    String until;
+
+    @Option(names = "--queue", paramLabel = "NAME", description = "Count only this queue and the queues below it.")
+    @Nullable
+    String queue;
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "FORMAT",
+            description = "The output format: json, yaml, csv, or wide for a table with every resource.")
+    @Nullable
+    FormatName format;
+
+    @Option(
+            names = "--snapshot",
+            paramLabel = "FILE",
+            description = "Read a file from kubectl merapi snapshot, and not the cluster.")
+    @Nullable
+    String snapshot;
+
+    public UsageCommand(ClusterOptions clusterOptions) {
+        this.clusterOptions = clusterOptions;
+        this.terminal = clusterOptions.terminal();
+    }
+
+    @Override
+    public void run() {
+        if (by.isEmpty()) {
+            throw new CommandException("--by needs queue, user or day");
+        }
+        UsageReportBuilder builder = snapshot == null ? readCluster() : readSnapshot(snapshot);
+        UsageReport report = builder.build();
+        var tables = new UsageTables(terminal, report, EnumSet.copyOf(by));
+        if (format == FormatName.JSON) {
+            terminal.json(report);
+        } else if (format == FormatName.YAML) {
+            terminal.yaml(report);
+        } else if (format == FormatName.CSV) {
+            tables.printCsv();
+        } else if (report.rows().isEmpty()) {
+            terminal.errorLine("No usage is recorded"
+                    + (queue == null ? "" : " in the queue " + WireValues.quote(queue)) + " from " + report.since()
+                    + " to " + report.until() + ". A job shows here about a minute after it starts.");
+        } else {
+            tables.printTable(format == FormatName.WIDE);
+        }
+        builder.warnings().forEach(terminal::warn);
+    }
+
+    private UsageReportBuilder readCluster() {
+        ResourceClient api = clusterOptions.api();
+        try {
+            // The first reply also tells the client the API server's time.
+            List<StoredObject> decayed = UsageRecordLister.decayed(api);
+            ReportPeriod period = ReportPeriod.parse(since, until, api.now());
+            UsageReportBuilder builder =
+                    newBuilder(period, queue == null ? List.of() : api.list(Queue.class, "", ""), api.now());
+            decayed.forEach(builder::add);
+            UsageRecordLister.days(api, period.first(), period.last(), builder::add);
+            return builder;
+        } catch (ApiStatusException e) {
+            if (e.isNotFound()) {
+                throw new CommandException(
+                        "this cluster has no CRD usagerecords.merapi.io, so no usage is recorded. Upgrade Merapi's chart",
+                        e);
+            }
+            throw e;
+        }
+    }
+
+    private UsageReportBuilder readSnapshot(String file) {
+        ClusterSnapshot cluster = SimulationInput.readSnapshot(new FileArguments(terminal), file, "default");
+        UsageReportBuilder builder =
+                newBuilder(ReportPeriod.parse(since, until, cluster.time()), cluster.all(Queue.class), cluster.time());
+        cluster.all(UsageRecord.class).forEach(builder::add);
+        return builder;
+    }
+
+    private UsageReportBuilder newBuilder(ReportPeriod period, Collection<StoredObject> queues, Instant now) {
+        return new UsageReportBuilder(EnumSet.copyOf(by), period, wanted(queues), now);
+    }
+
+    /** A queue that has been deleted can still be asked for by its name. */
+    private Predicate<UsageKey> wanted(Collection<StoredObject> queues) {
+        if (queue == null || QueueTree.isRoot(queue)) {
+            return _ -> true;
+        }
+        Set<String> names = new HashSet<>(Set.of(queue));
+        var tree = new QueueTree<>(queues, StoredObject::name, each -> each.text("/spec/parent"));
+        for (StoredObject each : queues) {
+            for (var above = Optional.of(each); above.isPresent(); above = tree.effectiveParent(above.get())) {
+                if (above.get().name().equals(queue)) {
+                    names.add(each.name());
+                }
+            }
+        }
+        return key -> names.contains(key.queue());
+    }
+}

@@ -1,0 +1,5 @@
+/** kubectl merapi usage: adds up the UsageRecords. */
+@NullMarked
+package io.merapi.cli.usage;
+
+import org.jspecify.annotations.NullMarked;
