@@ -3,13 +3,16 @@ package io.merapi.cli.objects;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.Namespaced;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.merapi.api.Json;
 import io.merapi.api.batch.Job;
 import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.nodereservation.NodeReservation;
+import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.scheduler.WatchedKinds;
@@ -38,9 +41,13 @@ public final class SchedulingKinds {
                     DeviceLedger.WATCHED_KINDS.stream().map(WatchedKind::kind))
             .toList();
 
+    /** The kinds that decide who may use a queue. */
+    private static final List<Class<? extends HasMetadata>> POLICIES =
+            List.of(QueuePolicy.class, Namespace.class, PriorityClass.class);
+
     /** The kinds from which the usage of queues and nodes is computed. */
     public static final List<Class<? extends HasMetadata>> FOR_USAGE = Stream.of(
-                    REQUIRED, HARDWARE, List.of(NodeReservation.class))
+                    REQUIRED, HARDWARE, POLICIES, List.of(NodeReservation.class))
             .<Class<? extends HasMetadata>>flatMap(List::stream)
             .distinct()
             .toList();

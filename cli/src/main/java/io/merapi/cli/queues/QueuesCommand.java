@@ -12,13 +12,14 @@ import io.merapi.cli.output.Terminal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
 /** kubectl merapi queues: prints the queue tree, with each queue's usage and deserved share. */
-@Command(name = "queues", description = "Show the queue tree, with what each queue uses and what it deserves.")
+@Command(name = "queues", description = "Show the queue tree, with what each queue uses and deserves, and its policy.")
 public final class QueuesCommand implements Runnable {
     private final ClusterOptions clusterOptions;
     private final Terminal terminal;
@@ -39,7 +40,11 @@ public final class QueuesCommand implements Runnable {
         if (queues.isEmpty()) {
             throw new CommandException("there are no queues to show. " + String.join(" ", listing.notes()));
         }
-        format.print(terminal, Map.of("queues", queues), () -> show(queues, listing.isComplete()));
+        List<PolicySummary> policies = PolicySummary.allIn(cluster, queues, clusterOptions.namespace());
+        format.print(terminal, new TreeMap<>(Map.of("queues", queues, "queuePolicies", policies)), () -> {
+            show(queues, listing.isComplete());
+            PolicySummary.show(terminal, policies, clusterOptions.namespace());
+        });
         listing.notes().forEach(terminal::errorLine);
     }
 

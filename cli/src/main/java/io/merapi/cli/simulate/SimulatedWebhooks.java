@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.fabric8.zjsonpatch.JsonPatch;
 import io.merapi.admission.core.config.AdmissionSettings;
 import io.merapi.admission.core.job.JobDefaults;
@@ -12,24 +13,33 @@ import io.merapi.admission.core.job.JobRules;
 import io.merapi.admission.core.podgroup.PodGroupDefaults;
 import io.merapi.admission.core.queue.QueueSnapshot;
 import io.merapi.admission.core.queue.QueueValidationFacts;
+import io.merapi.admission.core.queuepolicy.QueuePolicyRules;
+import io.merapi.admission.core.queuepolicy.WorkloadPolicyRules;
 import io.merapi.admission.core.review.AdmissionRequest;
 import io.merapi.admission.core.review.Operation;
+import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
 import io.merapi.api.nodereservation.NodeReservation;
 import io.merapi.api.nodereservation.ParsedNodeReservation;
+import io.merapi.api.queuepolicy.PolicyRules;
+import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
+import io.merapi.cli.objects.QueuePolicies;
 import io.merapi.inmemory.apiserver.AdmissionPlugin;
+import io.merapi.inmemory.podadmission.StoreGpuPodReader;
 import io.merapi.inmemory.store.ObjectStore;
 import io.merapi.inmemory.store.StoredObject;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the rules of Merapi's admission webhooks in a simulation: the defaults and validation of jobs, and the defaults
+ * Runs the rules of Merapi's admission webhooks in a simulation: the defaults and validation of jobs, the validation of QueuePolicies, and the defaults
  * of PodGroups. A PodGroup is not validated, so one whose queue is missing or closed is stored, and reports that as the
  * reason why it waits.
  */
@@ -46,20 +56,54 @@ record SimulatedWebhooks(ObjectStore store, List<String> schedulerNames) impleme
                     ParsedNodeReservation.ofSpec(object.at("/metadata/name").asText(), object.path("spec"));
             return parsed.faults().isEmpty() ? Optional.empty() : Optional.of(parsed.describeFaults());
         }
-        if (kind != Job.class) {
-            return Optional.empty();
+        List<String> errors = List.of();
+        if (kind == Job.class) {
+            errors = checkJob(request(object, before)).errors();
+        } else if (kind == QueuePolicy.class) {
+            errors = QueuePolicyRules.check(request(object, before), queues()).errors();
         }
-        var queues = new QueueSnapshot(store.stream(Queue.class)
-                .map(queue -> QueueValidationFacts.of(queue.json()))
-                .toList());
-        List<String> errors =
-                JobRules.check(request(object, before), queues, settings()).errors();
         return errors.isEmpty() ? Optional.empty() : Optional.of(String.join("; ", errors));
+    }
+
+    private ValidationResult checkJob(AdmissionRequest request) {
+        QueueSnapshot queues = queues();
+        if (queues.policies().isEmpty()) {
+            return JobRules.check(request, queues, settings());
+        }
+        Map<String, String> labels = store.find(Namespace.class, request.namespace())
+                .map(QueuePolicies::labelsOf)
+                .orElse(Map.of());
+        ValidationResult result = JobRules.check(request, queues.forNamespace(labels), settings());
+        var byPolicies = new WorkloadPolicyRules(
+                request,
+                queues,
+                labels,
+                QueuePolicies.defaultClass(store.stream(PriorityClass.class)),
+                () -> StoreGpuPodReader.inventoryOf(store));
+        result.merge(byPolicies.checkJob(settings()), UnaryOperator.identity());
+        return result;
+    }
+
+    private QueueSnapshot queues() {
+        return new QueueSnapshot(
+                store.stream(Queue.class)
+                        .map(queue -> QueueValidationFacts.of(queue.json()))
+                        .toList(),
+                store.stream(QueuePolicy.class)
+                        .flatMap(policy -> policy.as(QueuePolicy.class).stream())
+                        .map(PolicyRules::of)
+                        .toList());
     }
 
     private void applyDefaults(Class<? extends HasMetadata> kind, ObjectNode object) {
         if (kind == Job.class) {
             replace(object, JobDefaults.defaultedNewJob(request(object, null), namespaceQueue(object), settings()));
+        } else if (kind == Namespace.class) {
+            // The API server adds this label, so that a selector can name the namespace.
+            object.withObject("/metadata/labels")
+                    .put(
+                            "kubernetes.io/metadata.name",
+                            object.at("/metadata/name").asText());
         } else if (kind == PodGroup.class) {
             JsonNode patch = PodGroupDefaults.apply(request(object, null), namespaceQueue(object))
                     .patch();

@@ -3,6 +3,7 @@ package io.merapi.cli.simulate;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
@@ -13,6 +14,7 @@ import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
+import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.client.transport.Reply;
 import io.merapi.inmemory.InMemoryCluster;
 import io.merapi.inmemory.clock.LivelockException;
@@ -95,6 +97,11 @@ public final class Simulation {
      * that.
      */
     public void apply(StoredObject object) {
+        // A file need not declare its namespaces, but a QueuePolicy admits only one that exists.
+        if (!object.namespace().isEmpty()
+                && store.find(Namespace.class, object.namespace()).isEmpty()) {
+            apply(new StoredObject(Namespace.class, SchedulingKinds.newObject(Namespace.class, object.namespace())));
+        }
         if (SubmittedWorkloads.KINDS.contains(object.kind())) {
             workloads.submit(object);
             return;

@@ -18,6 +18,7 @@ import io.merapi.cli.manifests.ManifestValidator;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.objects.QueueObjects;
+import io.merapi.cli.objects.QueuePolicies;
 import io.merapi.inmemory.store.StoredObject;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -49,6 +50,7 @@ record JobRemedies(
                 new RunningEstimateRemedies(cluster, simulator, kubectl, this)::endBeforeNodeReservation,
                 this::lowerMinimum,
                 this::otherQueue,
+                this::allowedPriority,
                 gpus::lessMemory,
                 () -> lowerRequests(scarceResource),
                 gpus::allowMix,
@@ -102,9 +104,11 @@ record JobRemedies(
 
     private Optional<WaitExplanation.Suggestion> otherQueue() {
         QueueTree<StoredObject> tree = QueueObjects.tree(cluster);
+        var policies = new QueuePolicies(cluster);
         Stream<String> queues = cluster.all(Queue.class).stream()
                 .map(StoredObject::name)
                 .filter(name -> tree.isLeaf(name) && !name.equals(workload.queue()))
+                .filter(name -> policies.mayUse(workload.object().namespace(), name))
                 .limit(MAX_ALTERNATIVES);
         return simulator.firstThatWorks(queues.flatMap(queue -> {
             String change = "fits in queue " + queue;
@@ -123,7 +127,32 @@ record JobRemedies(
         }));
     }
 
+    /** For a class that the queue's policy refuses: the highest that it lists, or else no class. */
+    private Optional<WaitExplanation.Suggestion> allowedPriority() {
+        var policies = new QueuePolicies(cluster);
+        return editable()
+                .filter(object -> !policies.allowsClass(workload.queue(), object.text("/spec/priorityClassName")))
+                .flatMap(object -> simulator.firstThatWorks(Stream.concat(
+                        cluster.all(PriorityClass.class).stream()
+                                .filter(each -> policies.allowsClass(workload.queue(), each.name()))
+                                .max(Comparator.comparingLong(JobRemedies::value))
+                                .map(each -> withClass(object, each.name()))
+                                .stream(),
+                        Stream.of(kubectl.patch(
+                                "starts without a priorityClassName",
+                                object,
+                                KubectlRemedyFactory.patchSetting("/spec/priorityClassName", null))))));
+    }
+
+    private Remedy withClass(StoredObject object, String name) {
+        return kubectl.patch(
+                "starts with priorityClassName " + name,
+                object,
+                KubectlRemedyFactory.patchSetting("/spec/priorityClassName", name));
+    }
+
     private Optional<WaitExplanation.Suggestion> higherPriority() {
+        var policies = new QueuePolicies(cluster);
         return editable().flatMap(object -> {
             long own = cluster.find(PriorityClass.class, object.text("/spec/priorityClassName"))
                     .map(JobRemedies::value)
@@ -131,13 +160,11 @@ record JobRemedies(
             return simulator.firstThatWorks(cluster.all(PriorityClass.class).stream()
                     .filter(each -> value(each) > own
                             && !each.name().startsWith("system-")
-                            && !each.name().equals("merapi"))
+                            && !each.name().equals("merapi")
+                            && policies.allowsClass(workload.queue(), each.name()))
                     .sorted(Comparator.comparingLong(JobRemedies::value))
                     .limit(MAX_ALTERNATIVES)
-                    .map(each -> kubectl.patch(
-                            "starts with priorityClassName " + each.name(),
-                            object,
-                            KubectlRemedyFactory.patchSetting("/spec/priorityClassName", each.name()))));
+                    .map(each -> withClass(object, each.name())));
         });
     }
 

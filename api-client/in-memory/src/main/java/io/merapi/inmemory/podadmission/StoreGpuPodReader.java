@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Gives {@link GpuPodWebhook} the objects of the store, as a single replica of admission with no lag would see them. */
-final class StoreGpuPodReader implements GpuPodReader {
+public final class StoreGpuPodReader implements GpuPodReader {
     private final ObjectStore store;
     private final InstantSource clock;
     private @Nullable NodeInventory inventory;
@@ -61,15 +61,19 @@ final class StoreGpuPodReader implements GpuPodReader {
     @Override
     public NodeInventory inventory() {
         if (inventory == null) {
-            inventory = new NodeInventory(
-                    all(Node.class).map(NodeCapacityFacts::of).toList(),
-                    all(GpuKind.class)
-                            .collect(Collectors.toMap(kind -> kind.getMetadata().getName(), GpuKind::getSpec)));
+            inventory = inventoryOf(store);
         }
         return inventory;
     }
 
-    private <T extends HasMetadata> Stream<T> all(Class<T> kind) {
+    public static NodeInventory inventoryOf(ObjectStore store) {
+        return new NodeInventory(
+                all(store, Node.class).map(NodeCapacityFacts::of).toList(),
+                all(store, GpuKind.class)
+                        .collect(Collectors.toMap(kind -> kind.getMetadata().getName(), GpuKind::getSpec)));
+    }
+
+    private static <T extends HasMetadata> Stream<T> all(ObjectStore store, Class<T> kind) {
         return store.stream(kind).flatMap(object -> object.as(kind).stream());
     }
 

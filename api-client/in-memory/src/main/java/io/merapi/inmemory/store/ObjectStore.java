@@ -130,9 +130,12 @@ public final class ObjectStore {
         return commit(author, null, kind, json, false);
     }
 
+    /** The loaded objects may come from a store that began empty, so the two give out different UIDs. */
     private String nextUid() {
         String number = Long.toString(changeCount + 1);
-        return "00000000-0000-0000-0000-" + "0".repeat(12 - number.length()) + number;
+        return (firstVersion == 0 ? "00000000-0000-0000-0000-" : "00000000-0000-0000-0001-")
+                + "0".repeat(12 - number.length())
+                + number;
     }
 
     /**
