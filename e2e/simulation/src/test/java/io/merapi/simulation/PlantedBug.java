@@ -71,6 +71,13 @@ enum PlantedBug {
                     code.with(element);
                 }
             }),
+    TRUST_THE_CLASS_OF_A_POD(
+            "scheduler.queuepolicy.QueueAccessCheck", "checkPodClasses", "on its own class", (code, element) -> {
+                if (element instanceof ReturnInstruction) {
+                    code.pop().aconst_null();
+                }
+                code.with(element);
+            }),
     RECONCILE_GANGS_FOR_EVER(
             "scheduler.cycle.SchedulingCycle", "reconcileChangedGangs", "never returns", (code, element) -> {
                 if (element instanceof ReturnInstruction) {

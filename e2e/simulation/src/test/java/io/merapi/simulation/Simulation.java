@@ -11,6 +11,7 @@ import io.merapi.simulation.actors.DeviceDriver;
 import io.merapi.simulation.actors.FaultyKubeletPolicy;
 import io.merapi.simulation.actors.NodeFaultInjector;
 import io.merapi.simulation.actors.NodeReserver;
+import io.merapi.simulation.actors.QueueAccessActors;
 import io.merapi.simulation.actors.ServiceDeployment;
 import io.merapi.simulation.actors.Tenants;
 import io.merapi.simulation.checkers.DeviceChecker;
@@ -56,6 +57,7 @@ final class Simulation {
     private final ClusterAdministrator administrator;
     private final NodeReserver reserver;
     private final Tenants tenants;
+    private final QueueAccessActors queueAccess;
     private final FaultyKubeletPolicy kubeletPolicy;
     private final LivenessChecker liveness;
     private final ServiceDeployment<SchedulerReplica> schedulers;
@@ -76,6 +78,7 @@ final class Simulation {
         administrator = new ClusterAdministrator(cluster, this::configure);
         reserver = new NodeReserver(cluster);
         tenants = new Tenants(cluster, nodes.names());
+        queueAccess = new QueueAccessActors(cluster, nodes.names());
         schedulers = new ServiceDeployment<>(
                 cluster, () -> SchedulingCycleChecker.newCheckedScheduler(cluster, administrator.config()));
         controllers = new ServiceDeployment<>(cluster, this::newController);
@@ -140,6 +143,7 @@ final class Simulation {
 
     private void runWithFaults() {
         int seconds = (int) FAULT_PHASE.toSeconds();
+        queueAccess.actWithin(seconds);
         tenants.submitWithin(seconds / 2);
         reserver.reserveWithin(seconds);
         for (int turns = 25; turns > 0; turns--) {
@@ -187,6 +191,7 @@ final class Simulation {
         nodes.repair();
         administrator.removeLimits();
         reserver.removeAll();
+        queueAccess.removeRules();
         cluster.clock().runFor(DELAYED_REQUESTS);
     }
 

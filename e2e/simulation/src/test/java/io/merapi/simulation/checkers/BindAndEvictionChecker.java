@@ -37,6 +37,7 @@ final class BindAndEvictionChecker {
     private final RecordedObjects store;
     private final QueueChargeRecord charges;
     private final VictimChecker victimChecker = new VictimChecker(this);
+    private final QueueAccessChecker accessChecker = new QueueAccessChecker(this);
     private final Map<String, ObjectView> pods = new LinkedHashMap<>();
     private final Map<Class<?>, Map<String, ObjectView>> otherObjects = new HashMap<>();
 
@@ -62,6 +63,7 @@ final class BindAndEvictionChecker {
             return;
         }
         pods.compute(object.uid(), (_, _) -> deleted ? null : object);
+        accessChecker.watched(object);
         if (deleted || !object.node().isEmpty()) {
             assumedNodes.remove(object.uid());
         }
@@ -72,6 +74,7 @@ final class BindAndEvictionChecker {
 
     void check(List<Change> changes, Plan plan, Instant now) {
         this.now = now;
+        accessChecker.beginPlan();
         for (Change change : changes) {
             if (change instanceof Change.BindFailed refused) {
                 assumedNodes.remove(refused.podUid());
@@ -131,6 +134,7 @@ final class BindAndEvictionChecker {
         if (VgpuRules.asks(pod.json())) {
             checkVgpus(bind, pod, node, queue, placements);
         }
+        accessChecker.check(pod, group, placements);
         DeviceChecker.checkPlanned(store, placements, pod, node, queue);
         PodPlacements staying = placements.filter(
                 other -> isStaying(pods.get(other.uid())) && placements.nodes().containsKey(other.node()));

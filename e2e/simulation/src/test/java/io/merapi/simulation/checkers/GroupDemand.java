@@ -1,9 +1,11 @@
 package io.merapi.simulation.checkers;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.merapi.api.batch.Job;
+import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.simulation.cluster.SimulatedCluster;
@@ -14,6 +16,7 @@ import io.merapi.simulation.objects.ObjectView;
 import io.merapi.simulation.objects.RecordedObjects;
 import io.merapi.simulation.placement.GpuRules;
 import io.merapi.simulation.placement.PodPlacements;
+import io.merapi.simulation.placement.QueueAccessRules;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -38,12 +41,25 @@ record GroupDemand(SimulatedCluster cluster) {
                         pod -> pod.isLost(nodes, cluster.clock().instant()));
     }
 
+    /** Whether a QueuePolicy refuses the group's namespace, or a class that it, its job or its waiting pods name. */
+    boolean isRefusedByPolicy(ObjectView group) {
+        RecordedObjects store = cluster.store();
+        var rules = new QueueAccessRules(
+                store.byName(QueuePolicy.class), store.byName(Queue.class), store.byName(Namespace.class));
+        Stream<String> classes = Stream.concat(
+                Stream.concat(Stream.of(group), pendingPods(group)).map(ObjectView::priorityClass),
+                jobOf(group).stream().flatMap(job -> job.spec().findValuesAsText("priorityClassName").stream()));
+        return !rules.admitsNamespace(group.queue())
+                || !classes.allMatch(name -> rules.allowsClass(group.queue(), name));
+    }
+
     /** Whether the group's minimum would fit if all other pods were gone. */
     boolean couldRun(ObjectView group) {
-        return placements()
-                .filter(pod -> pod.group().equals(group.name())
-                        && !pod.pod().path("metadata").has("deletionTimestamp"))
-                .fits(group, missingPods(group), _ -> true);
+        return !isRefusedByPolicy(group)
+                && placements()
+                        .filter(pod -> pod.group().equals(group.name())
+                                && !pod.pod().path("metadata").has("deletionTimestamp"))
+                        .fits(group, missingPods(group), _ -> true);
     }
 
     /**

@@ -37,7 +37,9 @@ public enum ScenarioFeature {
     /** ReplicaSets, operators and bare pods ask for merapi.io/gpu too. */
     ANY_GPU_IN_ANY_POD(0.12),
     /** Maintenance windows and bookings are made, moved and deleted. */
-    NODE_RESERVATIONS(0.15);
+    NODE_RESERVATIONS(0.15),
+    /** QueuePolicies limit the namespaces and priority classes of some queues, and tenants try to get around them. */
+    QUEUE_POLICIES(0.15);
 
     final double shareOfSeeds;
 
