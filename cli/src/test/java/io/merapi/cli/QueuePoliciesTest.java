@@ -17,7 +17,8 @@ class QueuePoliciesTest {
             """;
 
     /** A PodGroup in a queue with no capability, beside the queue vision. */
-    private static final String SNAPSHOT = """
+    private static String snapshot(String team, String group) {
+        return """
             {apiVersion: cli.merapi.io/v1, kind: Snapshot, takenAt: '2026-01-01T00:00:00Z', schedulerNames: [volcano],
              schedulerConf: '{actions: "enqueue, allocate", tiers: [{plugins: [{name: gang}, {name: proportion}]}]}'}
             ---
@@ -41,10 +42,11 @@ class QueuePoliciesTest {
             ---
             {apiVersion: v1, kind: Pod, metadata: {name: p, namespace: default, uid: p, annotations: {scheduling.k8s.io/group-name: g}},
              spec: {schedulerName: volcano, containers: [{name: c, resources: {requests: {cpu: '2'}}}]}, status: {phase: Pending}}
-            """;
+            """.formatted(team, group);
+    }
 
     private static String why(String team, String group) {
-        byte[] cluster = SNAPSHOT.formatted(team, group).getBytes(UTF_8);
+        byte[] cluster = snapshot(team, group).getBytes(UTF_8);
         CliRun why = CliRun.of("kubectl-merapi", cluster, "why", "podgroup/g", "--snapshot=-");
         assertThat(why.err()).isEmpty();
         return why.out();
