@@ -19,8 +19,8 @@ spec:
         ['merapi.io/bound-queue', 'merapi.io/bound-group', 'merapi.io/bound-user'].all(key,
         object.metadata.?annotations[?key].orValue('') == oldObject.metadata.?annotations[?key].orValue(''))
       message: >-
-        the annotations merapi.io/bound-queue, merapi.io/bound-group and merapi.io/bound-user say which queue and user the pod is charged to,
-        and cannot be changed once it has a node
+        the annotations merapi.io/bound-queue, merapi.io/bound-group and merapi.io/bound-user say which queue and user
+        the pod is charged to, and cannot be changed once it has a node
     - expression: >-
         object.metadata.?annotations[?'merapi.io/run-time'].orValue('') ==
         oldObject.metadata.?annotations[?'merapi.io/run-time'].orValue('')
@@ -41,6 +41,35 @@ metadata:
   name: merapi-bound-pods
 spec:
   policyName: merapi-bound-pods
+  validationActions: [Deny]
+---
+# A pod that is created on a node gets no Binding, which would overwrite the annotations. They could name any queue or user.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: merapi-pod-charges
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CREATE]
+        resources: [pods]
+  matchConditions:
+    - name: on-a-node-and-charged
+      expression: >-
+        object.spec.?nodeName.orValue('') != '' &&
+        ['merapi.io/bound-queue', 'merapi.io/bound-user'].exists(key, object.metadata.?annotations[?key].hasValue())
+  validations:
+    - expression: authorizer.group('').resource('pods').subresource('binding').namespace(request.namespace).check('create').allowed()
+      message: only a scheduler may give a pod on a node the annotations merapi.io/bound-queue and merapi.io/bound-user
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: merapi-pod-charges
+spec:
+  policyName: merapi-pod-charges
   validationActions: [Deny]
 ---
 # The vGPU device plugin believes any pod that says it waits for cards, and would give another tenant's container the cards that it names.

@@ -6,6 +6,70 @@ kind: MutatingWebhookConfiguration
 metadata:
   name: merapi-admission
 webhooks:
+  # Called only if a client gives, changes or drops an annotation that records a user. It must come before the webhooks that
+  # write them, and has no namespaceSelector, so that they cannot be forged in a namespace that those skip.
+  - name: protectuser.merapi.io
+    clientConfig:
+      service: {name: merapi-admission, namespace: merapi-system, path: /users/protect}
+    rules:
+      - apiGroups: [batch.volcano.sh]
+        apiVersions: [v1alpha1]
+        resources: [jobs, cronjobs]
+        operations: [CREATE, UPDATE]
+      - apiGroups: [flow.volcano.sh]
+        apiVersions: [v1alpha1]
+        resources: [jobflows, jobtemplates]
+        operations: [CREATE, UPDATE]
+      - apiGroups: [scheduling.volcano.sh]
+        apiVersions: [v1beta1]
+        resources: [podgroups]
+        operations: [CREATE, UPDATE]
+    matchConditions:
+      - name: user-is-given-or-changes
+        expression: >-
+          request.operation == 'UPDATE'
+          ? ['merapi.io/user', 'merapi.io/edited-by', 'merapi.io/edited-at'].exists(key,
+          object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+          : request.userInfo.username != 'system:serviceaccount:merapi-system:merapi-controller'
+          && ['merapi.io/user', 'merapi.io/edited-by', 'merapi.io/edited-at'].exists(key,
+          object.metadata.?annotations[?key].hasValue())
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+  # A job gets its user from mutatejob. The PodGroups of Merapi's controller and of other operators need no call.
+  - name: recorduser.merapi.io
+    clientConfig:
+      service: {name: merapi-admission, namespace: merapi-system, path: /users/record}
+    rules:
+      - apiGroups: [batch.volcano.sh]
+        apiVersions: [v1alpha1]
+        resources: [cronjobs]
+        operations: [CREATE, UPDATE]
+      - apiGroups: [flow.volcano.sh]
+        apiVersions: [v1alpha1]
+        resources: [jobflows, jobtemplates]
+        operations: [CREATE, UPDATE]
+      - apiGroups: [scheduling.volcano.sh]
+        apiVersions: [v1beta1]
+        resources: [podgroups]
+        operations: [CREATE]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, merapi-system]}
+    matchConditions:
+      - name: spec-changes
+        expression: >-
+          request.operation != 'UPDATE' || has(object.spec) != has(oldObject.spec)
+          || (has(object.spec) && object.spec != oldObject.spec)
+      - name: not-the-group-of-an-operator
+        expression: >-
+          request.kind.kind != 'PodGroup' || !request.userInfo.username.startsWith('system:serviceaccount:')
+          || request.userInfo.username.startsWith('system:serviceaccount:' + request.namespace + ':')
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
   - name: mutatejob.volcano.sh
     clientConfig:
       service: {name: merapi-admission, namespace: merapi-system, path: /jobs/mutate}

@@ -47,10 +47,12 @@ public final class Keys {
     /** Pod annotation that the scheduler writes with the bind: the user that the pod counts under. */
     public static final String BOUND_USER = "merapi.io/bound-user";
 
-    /** Annotation that admission writes on a Job, CronJob, JobFlow or PodGroup: who created it. See {@link Users}. */
+    /** Annotation that admission writes on a vcjob, job owner or PodGroup: who created it. See {@link Users}. */
     public static final String USER = "merapi.io/user";
-    /** Annotation that admission writes on a CronJob or JobFlow: who last changed what it runs, if not its creator. */
+    /** Annotation that admission writes on a CronJob, JobFlow or JobTemplate: who last changed what it runs. */
     public static final String EDITED_BY = "merapi.io/edited-by";
+    /** Annotation that admission writes with {@link #EDITED_BY}: when that was, in RFC 3339. */
+    public static final String EDITED_AT = "merapi.io/edited-at";
 
     public static final String PREEMPTABLE = "volcano.sh/preemptable";
     public static final String COOLDOWN_TIME = "volcano.sh/cooldown-time";

@@ -1,5 +1,6 @@
 package io.merapi.api;
 
+import java.util.List;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fabric8.kubernetes.api.model.ObjectMeta;
@@ -12,11 +13,14 @@ import java.util.UUID;
  * may hold commas, quotes and control characters.
  *
  * <p>The annotation {@link Keys#USER} is trusted only on the kinds on which admission writes it: Volcano's Job, CronJob,
- * JobFlow and PodGroup. Never pass the metadata of another kind to this class.
+ * JobFlow, JobTemplate and PodGroup. Never pass the metadata of another kind to this class.
  */
 public final class Users {
     /** No name that this class returns is longer, so records that are kept by user have a bounded size. */
     public static final int MAX_LENGTH = 253;
+
+    /** The annotations that only admission writes. */
+    public static final List<String> ANNOTATIONS = List.of(Keys.USER, Keys.EDITED_BY, Keys.EDITED_AT);
 
     private static final String NAMESPACE_PREFIX = "namespace/";
 
@@ -40,6 +44,19 @@ public final class Users {
     /** Whom the jobs of a CronJob or JobFlow count under: whoever last changed what it runs, or else its submitter. */
     public static Optional<String> passedOnBy(ObjectMeta owner) {
         return recorded(owner, Keys.EDITED_BY).or(() -> submitter(owner));
+    }
+
+    /**
+     * Whom a job counts under that a JobFlow makes from a JobTemplate. The flow's user chose the template as it was
+     * then, so if it has been written since, the job is the work of whoever wrote it.
+     */
+    public static Optional<String> passedOnBy(ObjectMeta flow, ObjectMeta template) {
+        return passedOnBy(writtenAt(template).compareTo(writtenAt(flow)) > 0 ? template : flow);
+    }
+
+    /** In UTC and whole seconds, so the order of the texts is that of the times. */
+    private static String writtenAt(ObjectMeta object) {
+        return recorded(object, Keys.EDITED_AT).orElse(WireValues.textOr(object.getCreationTimestamp(), ""));
     }
 
     /** The user that the scheduler wrote on a pod when it bound it, or empty. It means nothing on an unbound pod. */

@@ -37,7 +37,11 @@ final class AdmissionReviews {
     private AdmissionReviews() {}
 
     static ObjectNode objectFor(Webhook webhook) {
-        return OBJECTS.get(webhook == Webhook.MUTATE_GPU_POD ? "GpuPod" : webhook.kind);
+        return OBJECTS.get(switch (webhook) {
+ case MUTATE_GPU_POD -> "GpuPod";
+ case PROTECT_USER, RECORD_USER -> "CronJob";
+ default -> webhook.kind;
+ });
     }
 
     static ObjectNode yaml(String text) {
@@ -90,7 +94,11 @@ final class AdmissionReviews {
             assertThat(object.at(path.head()).isObject())
                     .as("%s has a parent", path)
                     .isTrue();
-            object.withObject(path.head()).set(path.last().getMatchingProperty(), operation.get("value"));
+            if (operation.get("op").asText().equals("remove")) {
+ assertThat(object.withObject(path.head()).remove(path.last().getMatchingProperty())).as("%s exists", path).isNotNull();
+ } else {
+ object.withObject(path.head()).set(path.last().getMatchingProperty(), operation.get("value"));
+ }
         }
     }
 

@@ -90,8 +90,12 @@ public final class AdmissionFixtures {
     public static ObjectNode patched(ObjectNode object, AdmissionResponse response) {
         ObjectNode copy = object.deepCopy();
         for (JsonNode operation : response.patch()) {
-            assertThat(operation.path("op").asText()).isEqualTo("add");
             JsonPointer path = JsonPointer.compile(operation.path("path").asText());
+            if (operation.path("op").asText().equals("remove")) {
+                assertThat(((ObjectNode) copy.at(path.head())).remove(path.last().getMatchingProperty())).isNotNull();
+                continue;
+            }
+            assertThat(operation.path("op").asText()).isEqualTo("add");
             ((ObjectNode) copy.at(path.head()))
                     .set(
                             path.last().getMatchingProperty(),

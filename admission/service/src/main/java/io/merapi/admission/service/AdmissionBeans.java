@@ -31,7 +31,8 @@ final class AdmissionBeans {
                 config.schedulerName(),
                 config.maxQueueDepth(),
                 config.enableRootQueueProtection(),
-                config.enableQueueAllocatedPodsCheck());
+                config.enableQueueAllocatedPodsCheck(),
+config.namespace());
     }
 
     @Produces

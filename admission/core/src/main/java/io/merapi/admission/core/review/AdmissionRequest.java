@@ -31,6 +31,9 @@ public record AdmissionRequest(
         JsonNode user,
         boolean strict,
         boolean dryRun) {
+    /** Stands for the kind of a webhook that reviews several kinds. */
+    public static final String ANY_KIND = "Object";
+
     static final String API_VERSION = "admission.k8s.io/v1";
     static final String KIND = "AdmissionReview";
 
@@ -55,7 +58,7 @@ public record AdmissionRequest(
         if (!request.path("uid").isTextual() || request.path("uid").asText().isEmpty()) {
             throw new MalformedReviewException("request.uid is missing");
         }
-        if (request.has("kind")) {
+        if (request.has("kind") && !kind.equals(ANY_KIND)) {
             expect("request.kind.kind", request.path("kind").path("kind"), kind);
         }
         Operation operation = operation(request.path("operation").asText());
@@ -74,6 +77,19 @@ public record AdmissionRequest(
     /** The request that the same client would send to create another object. */
     public AdmissionRequest asCreateOf(ObjectNode other) {
         return new AdmissionRequest(uid, Operation.CREATE, namespace, other, Json.object(), user, strict, dryRun);
+    }
+
+    /** The same request, as the next mutating webhook would get it. */
+    public AdmissionRequest withObject(ObjectNode patched) {
+        return new AdmissionRequest(uid, operation, namespace, patched, oldObject, user, strict, dryRun);
+    }
+
+    public String username() {
+        return user.path("username").asText("");
+    }
+
+    public String kind() {
+        return object.path("kind").asText("");
     }
 
     /** Always true on create. On update, whether the field differs from the old object. */

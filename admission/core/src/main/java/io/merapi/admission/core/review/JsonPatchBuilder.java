@@ -30,6 +30,12 @@ public final class JsonPatchBuilder {
         set(field.pointer(), value);
     }
 
+    public void remove(FieldPath field) {
+        if (field.parent().valueIn(patched) instanceof ObjectNode fields && fields.remove(field.name()) != null) {
+            operations.addObject().put("op", "remove").put("path", field.pointer().toString());
+        }
+    }
+
     private void set(JsonPointer pointer, JsonNode value) {
         JsonNode parent = patched.at(pointer.head());
         String name = pointer.last().getMatchingProperty();

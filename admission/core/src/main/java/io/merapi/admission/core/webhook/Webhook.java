@@ -1,5 +1,6 @@
 package io.merapi.admission.core.webhook;
 
+import io.merapi.admission.core.review.AdmissionRequest;
 import io.merapi.admission.core.review.AdmissionResponse;
 import io.merapi.admission.core.review.Operation;
 import io.merapi.admission.core.review.ValidationResult;
@@ -10,6 +11,8 @@ import java.util.Optional;
 public enum Webhook {
     MUTATE_JOB("/jobs/mutate", "Job"),
     VALIDATE_JOB("/jobs/validate", "Job"),
+    PROTECT_USER("/users/protect", AdmissionRequest.ANY_KIND),
+    RECORD_USER("/users/record", AdmissionRequest.ANY_KIND),
     MUTATE_QUEUE("/queues/mutate", "Queue"),
     VALIDATE_QUEUE("/queues/validate", "Queue"),
     MUTATE_POD("/pods/mutate", "Pod"),

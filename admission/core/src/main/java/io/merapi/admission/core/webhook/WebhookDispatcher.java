@@ -1,5 +1,7 @@
 package io.merapi.admission.core.webhook;
 
+import io.merapi.admission.core.user.UserDefaults;
+import io.merapi.admission.core.user.UserProtection;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.admission.core.command.CommandRules;
 import io.merapi.admission.core.config.AdmissionSettings;
@@ -44,7 +46,9 @@ public record WebhookDispatcher(AdmissionSettings settings, ClusterReader cluste
             return webhook.responseOnFailure("its name has more than " + Names.MAX_LENGTH + " characters");
         }
         return switch (webhook) {
-            case MUTATE_JOB -> JobDefaults.apply(request, cluster.namespaceDefaultQueue(request), settings);
+            case PROTECT_USER -> UserProtection.apply(request, settings);
+            case RECORD_USER -> UserDefaults.apply(request, settings, cluster.now());
+            case MUTATE_JOB -> UserDefaults.before(job -> JobDefaults.apply(job, cluster.namespaceDefaultQueue(job), settings), request, settings);
             case VALIDATE_JOB -> new AdmissionResponse(validateJob(request));
             case MUTATE_QUEUE -> QueueDefaults.apply(request);
             case VALIDATE_QUEUE -> new AdmissionResponse(validateQueue(request));

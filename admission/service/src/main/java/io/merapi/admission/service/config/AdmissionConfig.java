@@ -22,7 +22,7 @@ public interface AdmissionConfig {
     @WithDefault("true")
     boolean enableQueueAllocatedPodsCheck();
 
-    /** The namespace of the TLS Secret, and of the dry runs of pod templates. */
+    /** The namespace of the TLS Secret, of the controller's account, and of the dry runs of pod templates. */
     @WithDefault("merapi-system")
     String namespace();
 

@@ -1,5 +1,6 @@
 package io.merapi.controller.core.cronjob;
 
+import io.merapi.api.Users;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -207,6 +208,7 @@ public final class CronJobPlanner {
             actions.add(JobOwnerAction.CreateJob.of(
                     "run",
                     cronJob,
+                    Users.passedOnBy(cronJob.getMetadata()),
                     name,
                     metadata,
                     template.<Object>map(CronJobTemplate::spec).orElse(Map.of()),

@@ -1,5 +1,6 @@
 package io.merapi.controller.core.jobflow;
 
+import io.merapi.api.Users;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.merapi.api.Json;
 import io.merapi.api.WireValues;
@@ -85,6 +86,7 @@ public final class JobFlowPlanner {
         return JobOwnerAction.CreateJob.of(
                 "job/" + name,
                 flow,
+                Users.passedOnBy(flow.getMetadata(), template.getMetadata()),
                 name,
                 metadata,
                 step.jobSpec(Json.MAPPER.valueToTree(template.getSpec())),

@@ -1,5 +1,7 @@
 package io.merapi.controller.core.jobowner;
 
+import io.merapi.api.Keys;
+import io.merapi.api.Users;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
@@ -22,8 +24,11 @@ public sealed interface JobOwnerAction extends PlannedWrite {
     /** The job's name is deterministic, so a repeated request cannot create a second job. */
     record CreateJob(String key, String name, ObjectNode manifest, List<EventContent> events)
             implements JobOwnerAction {
+        /** Admission believes the user that the controller gives, so none may come from a template's annotations. */
         public static CreateJob of(
-                String key, HasMetadata owner, String name, ObjectMeta metadata, Object spec, String reason) {
+                String key, HasMetadata owner, Optional<String> user, String name, ObjectMeta metadata, Object spec, String reason) {
+            Users.ANNOTATIONS.forEach(metadata.getAnnotations()::remove);
+            user.ifPresent(known -> metadata.getAnnotations().put(Keys.USER, known));
             metadata.setName(name);
             metadata.setOwnerReferences(List.of(Owners.controlledBy(owner)));
             ObjectNode job = Json.object()
