@@ -118,6 +118,9 @@ userRoles:
   aggregate: false
   # More labels for those two roles, such as those of your own aggregation rules.
   labels: {}
+  # The groups that get the role merapi-cluster-viewer, which kubectl merapi queues, usage and why need. It shows the
+  # queues, the nodes and everyone's PodGroups, but no pods. For all users: [system:authenticated].
+  clusterViewerGroups: []
 
 monitoring:
   # These two need the Prometheus Operator's CRDs. The labels are for your Prometheus to select them by.

@@ -26,3 +26,12 @@ data:
   volcano-scheduler.conf: {{ toJson .Values.scheduler.config }}
   # For kubectl merapi, which runs the scheduler's core as this one is set up.
   scheduler-names: {{ join "," .Values.schedulerNames | quote }}
+---
+# For kubectl merapi under the role merapi-cluster-viewer. The section metrics may hold credentials, and is left out.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "merapi.metadata" (list $ "merapi-scheduler-public" (include "merapi.selector" "scheduler" | fromYaml)) | nindent 2 }}
+data:
+  volcano-scheduler.conf: {{ pick (fromYaml .Values.scheduler.config) "actions" "tiers" "configurations" | toJson | toJson }}
+  scheduler-names: {{ join "," .Values.schedulerNames | quote }}

@@ -1,9 +1,9 @@
 package io.merapi.api;
 
-import java.util.List;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
@@ -28,7 +28,13 @@ public final class Users {
 
     /** The user of a Job, CronJob, JobFlow or PodGroup: its submitter, or else {@code namespace/NAME}. */
     public static String of(ObjectMeta object) {
-        return submitter(object).orElseGet(() -> ofNamespace(WireValues.textOr(object.getNamespace(), "")));
+        return of(
+                WireValues.textOr(object.getNamespace(), ""), submitter(object).orElse(""));
+    }
+
+    /** The same, from the object's namespace and the value of its annotation, which may be empty. */
+    public static String of(String namespace, String annotation) {
+        return annotation.isEmpty() ? ofNamespace(namespace) : shortened(annotation);
     }
 
     /** The user of the work in a namespace that has no known submitter. */

@@ -20,8 +20,8 @@ public final class ApiStatusException extends CommandException {
             return new ApiStatusException(status, "the API server does not accept the kubeconfig's credentials");
         }
         try {
-            return new ApiStatusException(
-                    status, Json.MAPPER.readTree(body).path("message").asText(body));
+            String message = Json.MAPPER.readTree(body).path("message").asText(body);
+            return new ApiStatusException(status, status == 403 ? ShippedRoles.withAdvice(message) : message);
         } catch (JsonProcessingException e) {
             return new ApiStatusException(
                     status,

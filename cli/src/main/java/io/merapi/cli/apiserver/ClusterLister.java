@@ -3,11 +3,15 @@ package io.merapi.cli.apiserver;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
+import io.merapi.api.batch.Job;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.Queue;
 import io.merapi.api.usage.UsageRecord;
 import io.merapi.api.vgpu.VgpuKeys;
 import io.merapi.api.vgpu.VgpuResources;
@@ -23,10 +27,13 @@ import io.merapi.scheduler.config.VgpuSettings;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executors;
+import java.util.stream.Stream;
 
 /**
  * Lists several kinds of a live cluster in parallel, as far as the user's RBAC permissions allow, and notes what was
@@ -34,6 +41,9 @@ import java.util.concurrent.Executors;
  */
 public final class ClusterLister {
     public static final String CONFIG_MAP = "merapi-scheduler-configmap";
+    /** The chart's copy of that ConfigMap without credentials, which ordinary users may read. */
+    private static final String PUBLIC_CONFIG_MAP = "merapi-scheduler-public";
+
     public static final String CONF_KEY = "volcano-scheduler.conf";
 
     /**
@@ -77,8 +87,9 @@ public final class ClusterLister {
                 .toList();
         if (!hidden.isEmpty()) {
             notes.add("Hidden from you: " + String.join(", ", hidden) + ".");
+            notes.addAll(missingRoles());
         }
-        schedulerSettings = isComplete() ? readSchedulerSettings() : ClusterSnapshot.SchedulerSettings.BUILT_IN;
+        schedulerSettings = showsAllGroups() ? readSchedulerSettings() : ClusterSnapshot.SchedulerSettings.BUILT_IN;
     }
 
     public static KindListing list(ResourceClient client, Class<? extends HasMetadata> kind, String fallback) {
@@ -108,12 +119,16 @@ public final class ClusterLister {
 
     /** Looks in merapi-system first, and then in all namespaces. */
     public static Optional<StoredObject> findSchedulerConfigMap(ResourceClient client) {
+        return findBesideScheduler(client, CONFIG_MAP);
+    }
+
+    private static Optional<StoredObject> findBesideScheduler(ResourceClient client, String name) {
         try {
-            return Optional.of(client.get(ConfigMap.class, "merapi-system", CONFIG_MAP));
+            return Optional.of(client.get(ConfigMap.class, "merapi-system", name));
         } catch (ApiStatusException elsewhere) {
             try {
                 // Any tenant can create a ConfigMap of that name, so only one beside a scheduler's Lease is trusted.
-                return client.list(ConfigMap.class, "", ResourceClient.nameSelector(CONFIG_MAP)).stream()
+                return client.list(ConfigMap.class, "", ResourceClient.nameSelector(name)).stream()
                         .filter(map -> !client.list(
                                         Lease.class, map.namespace(), ResourceClient.nameSelector("merapi-scheduler"))
                                 .isEmpty())
@@ -125,7 +140,8 @@ public final class ClusterLister {
     }
 
     private ClusterSnapshot.SchedulerSettings readSchedulerSettings() {
-        Optional<StoredObject> found = findSchedulerConfigMap(client);
+        Optional<StoredObject> found =
+                findSchedulerConfigMap(client).or(() -> findBesideScheduler(client, PUBLIC_CONFIG_MAP));
         if (found.isEmpty()) {
             notes.add("The ConfigMap " + CONFIG_MAP
                     + " cannot be read, so the scheduler's built-in configuration is assumed.");
@@ -186,6 +202,51 @@ public final class ClusterLister {
     public boolean isComplete() {
         return listings.stream()
                 .allMatch(listing -> listing.complete() || !SchedulingKinds.REQUIRED.contains(listing.kind()));
+    }
+
+    /** Whether the nodes, the queues and the PodGroups of all namespaces are known, though their pods may not be. */
+    public boolean showsAllGroups() {
+        return Stream.of(Node.class, Queue.class, PodGroup.class).allMatch(kind -> shows(kind, ""));
+    }
+
+    /** Whether no object of the kind is hidden in the namespace. With an empty one, in the whole cluster. */
+    public boolean shows(Class<? extends HasMetadata> kind, String namespace) {
+        return listings.stream()
+                .filter(listing -> listing.kind() == kind)
+                .allMatch(listing -> listing.complete()
+                        || (!listing.resourceVersion().isEmpty()
+                                && listing.namespace().equals(namespace)));
+    }
+
+    public boolean showsPodsOf(String namespace) {
+        return shows(Pod.class, namespace);
+    }
+
+    /** Fails, naming the role to ask for, if the user may not list this cluster-scoped kind. */
+    public void require(Class<? extends HasMetadata> kind) {
+        if (!shows(kind, "")) {
+            throw new CommandException("you may not list " + HasMetadata.getFullResourceName(kind) + ". "
+                    + String.join(" ", missingRoles()));
+        }
+    }
+
+    /** A sentence for each of the chart's roles that would show the user more of these kinds. */
+    public List<String> missingRoles() {
+        Map<String, List<String>> byRole = new TreeMap<>();
+        for (KindListing listing : listings) {
+            String resource = HasMetadata.getFullResourceName(listing.kind());
+            if (!listing.complete()) {
+                ShippedRoles.granting("list", resource, true)
+                        .or(() -> ShippedRoles.granting("list", resource, false)
+                                .filter(_ -> listing.resourceVersion().isEmpty() && listing.kind() == Job.class))
+                        .ifPresent(role -> byRole.computeIfAbsent(role, _ -> new ArrayList<>())
+                                .add(SchedulingKinds.kubectlPlural(listing.kind())));
+            }
+        }
+        return byRole.entrySet().stream()
+                .map(role -> ShippedRoles.adviceToList(
+                        role.getValue().stream().distinct().toList(), role.getKey()))
+                .toList();
     }
 
     public List<String> notes() {

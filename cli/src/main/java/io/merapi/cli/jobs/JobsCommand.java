@@ -4,14 +4,17 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
+import io.merapi.api.Users;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.Job;
 import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.PodGroup;
+import io.merapi.cli.apiserver.AccessReviewer;
 import io.merapi.cli.apiserver.ApiStatusException;
 import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.apiserver.ResourceClient;
+import io.merapi.cli.apiserver.ShippedRoles;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.objects.SchedulingKinds;
@@ -26,7 +29,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -55,6 +57,16 @@ public final class JobsCommand implements Runnable {
     String queue;
 
     @Option(
+            names = {"-u", "--user"},
+            paramLabel = "NAME",
+            description = "List only the jobs of this user, as the column USER names them.")
+    @Nullable
+    String user;
+
+    @Option(names = "--mine", description = "List only your own jobs.")
+    boolean mine;
+
+    @Option(
             names = {"-l", "--selector"},
             paramLabel = "LABELS",
             description = "List only the jobs that match this label selector, such as team=vision.")
@@ -69,11 +81,30 @@ public final class JobsCommand implements Runnable {
     public void run() {
         ResourceClient client = clusterOptions.api();
         String namespace = allNamespaces ? "" : clusterOptions.namespace();
-        var objects = new ArrayList<>(client.list(Job.class, namespace, ResourceClient.labelSelector(selector)));
-        List<StoredObject> groups = listGroups(client, namespace);
-        groups.stream().filter(group -> JobSummary.ownerJobKey(group).isEmpty()).forEach(objects::add);
+        List<StoredObject> groups;
+        var objects = new ArrayList<StoredObject>();
+        try {
+            objects.addAll(client.list(Job.class, namespace, ResourceClient.labelSelector(selector)));
+            groups = listGroups(client, namespace);
+            groups.stream()
+                    .filter(group -> JobSummary.ownerJobKey(group).isEmpty())
+                    .forEach(objects::add);
+        } catch (ApiStatusException e) {
+            if (!e.isForbidden() || !allNamespaces) {
+                throw e;
+            }
+            // A vcjob has a PodGroup from its submission until it ends, and ordinary users may list those everywhere.
+            groups = client.list(PodGroup.class, "", ResourceClient.labelSelector(selector));
+            objects.addAll(groups);
+            terminal.errorLine(
+                    "You may not list the vcjobs of all namespaces, so their PodGroups are shown. Jobs that have ended have none.");
+        }
         objects.removeIf(object ->
                 queue != null && !queue.equals(WireValues.textOr(object.text("/spec/queue"), Keys.DEFAULT_QUEUE)));
+        Stream.concat(Stream.ofNullable(user), mine ? Stream.of(new AccessReviewer(client).username()) : Stream.empty())
+                .map(Users::shortened)
+                .forEach(name ->
+                        objects.removeIf(object -> !JobSummary.userOf(object).equals(name)));
         List<JobSummary> jobs = JobSummary.allIn(
                 new ClusterSnapshot(client.now(), ClusterSnapshot.SchedulerSettings.BUILT_IN, objects));
         Map<String, Map<String, Long>> devices = jobs.isEmpty() ? Map.of() : devicesOf(client, namespace, groups);
@@ -93,7 +124,9 @@ public final class JobsCommand implements Runnable {
             if (!e.isForbidden()) {
                 throw e;
             }
-            terminal.errorLine("Hidden from you: podgroups.");
+            terminal.errorLine("Hidden from you: podgroups. "
+                    + ShippedRoles.adviceToList(
+                            List.of("podgroups"), allNamespaces ? ShippedRoles.CLUSTER_VIEWER : ShippedRoles.VIEWER));
             return List.of();
         }
     }
@@ -113,9 +146,7 @@ public final class JobsCommand implements Runnable {
                         || pod.spec().has("resourceClaims"));
         ClusterLister listing =
                 clusterOptions.listCluster(withClaims ? SchedulingKinds.HARDWARE : List.of(Node.class, GpuKind.class));
-        Predicate<ClusterLister.KindListing> coversTheJobs = kind -> kind.complete()
-                || (!kind.resourceVersion().isEmpty() && kind.namespace().equals(namespace));
-        if (!listing.listings().stream().allMatch(coversTheJobs)) {
+        if (!listing.listings().stream().allMatch(each -> listing.shows(each.kind(), namespace))) {
             terminal.errorLine("The jobs' GPUs are not shown. " + String.join(" ", listing.notes()));
             return Map.of();
         }
@@ -175,6 +206,7 @@ public final class JobsCommand implements Runnable {
         columns.put("RUNNING", JobSummary::running);
         columns.put("MIN", JobSummary::minimum);
         columns.put("AGE", job -> OutputFormat.age(job.created(), now));
+        columns.put("USER", JobSummary::user);
         columns.put("REASON", JobSummary::reason);
         columns.put("GPU", job -> JobDevices.gpus(devices.getOrDefault(job.id(), Map.of())));
         columns.put("DEVICES", job -> JobDevices.deviceClasses(devices.getOrDefault(job.id(), Map.of())));

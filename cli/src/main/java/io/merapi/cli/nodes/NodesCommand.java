@@ -1,7 +1,8 @@
 package io.merapi.cli.nodes;
 
+import io.fabric8.kubernetes.api.model.Node;
 import io.merapi.cli.apiserver.ClusterLister;
-import io.merapi.cli.error.CommandException;
+import io.merapi.cli.estimate.EstimatedCluster;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.options.ClusterOptions;
@@ -33,18 +34,21 @@ public final class NodesCommand implements Runnable {
     @Override
     public void run() {
         ClusterLister listing = clusterOptions.listCluster(SchedulingKinds.FOR_USAGE);
+        listing.require(Node.class);
         ClusterSnapshot cluster = listing.snapshot();
-        List<NodeSummary.NodeGroupSummary> pools = NodeSummary.pools(cluster);
-        if (pools.isEmpty() && !listing.isComplete()) {
-            throw new CommandException("there are no nodes to show. " + String.join(" ", listing.notes()));
-        }
+        boolean estimated = listing.showsAllGroups() && !listing.showsPodsOf("");
+        List<NodeSummary.NodeGroupSummary> pools = NodeSummary.pools(
+                estimated ? EstimatedCluster.of(cluster, listing::showsPodsOf).snapshot() : cluster);
         List<NodeReservationSummary> reservations = NodeReservationSummary.allIn(cluster);
         format.print(terminal, new TreeMap<>(Map.of("pools", pools, "nodeReservations", reservations)), () -> {
             var tables = new NodeTables(terminal, format.isWide());
             tables.print(pools);
             tables.printReservations(reservations);
         });
-        if (!listing.listings().stream().allMatch(ClusterLister.KindListing::complete)) {
+        if (estimated) {
+            terminal.errorLine(
+                    "You may not list all pods, so the usage is estimated from PodGroups, which do not say what nodes they run on.");
+        } else if (!listing.listings().stream().allMatch(ClusterLister.KindListing::complete)) {
             listing.notes().forEach(terminal::errorLine);
         }
     }

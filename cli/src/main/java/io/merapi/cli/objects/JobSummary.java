@@ -3,6 +3,7 @@ package io.merapi.cli.objects;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
+import io.merapi.api.Users;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobPhase;
@@ -34,6 +35,7 @@ public record JobSummary(
         String workload,
         String group,
         String queue,
+        String user,
         String phase,
         String reason,
         String message,
@@ -69,6 +71,7 @@ public record JobSummary(
                 "vcjob/" + job.name(),
                 group == null ? "" : group.name(),
                 WireValues.textOr(job.text("/spec/queue"), Keys.DEFAULT_QUEUE),
+                userOf(job),
                 phase,
                 job.text("/status/state/reason"),
                 job.text("/status/state/message"),
@@ -97,6 +100,7 @@ public record JobSummary(
                 WorkloadNames.of(group),
                 group.name(),
                 WireValues.textOr(group.text("/spec/queue"), Keys.DEFAULT_QUEUE),
+                userOf(group),
                 phase,
                 group.text("/status/conditions/0/reason"),
                 group.text("/status/conditions/0/message"),
@@ -107,6 +111,10 @@ public record JobSummary(
                 started ? since : "",
                 ended ? since : "",
                 group.annotation(Keys.ESTIMATED_START));
+    }
+
+    public static String userOf(StoredObject jobOrGroup) {
+        return Users.of(jobOrGroup.namespace(), jobOrGroup.annotation(Keys.USER));
     }
 
     /** For example vcjob/train, as kubectl takes it. */

@@ -75,6 +75,10 @@ public final class SchedulingKinds {
         return object;
     }
 
+    public static String kubectlPlural(Class<? extends HasMetadata> kind) {
+        return kind == Job.class ? "vcjobs" : HasMetadata.getPlural(kind);
+    }
+
     /** The kind's name on a kubectl command line, such as vcjob or node. */
     public static String kubectlName(Class<? extends HasMetadata> kind) {
         return kind == Job.class ? "vcjob" : HasMetadata.getKind(kind).toLowerCase(Locale.ROOT);

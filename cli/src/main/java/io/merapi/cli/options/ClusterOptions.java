@@ -4,11 +4,13 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.WireValues;
 import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.apiserver.ResourceClient;
+import io.merapi.cli.error.CommandException;
 import io.merapi.cli.kubeconfig.KubeconfigLoader;
 import io.merapi.cli.kubeconfig.SelectedContext;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.output.Terminal;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -49,6 +51,13 @@ public final class ClusterOptions {
     @Nullable
     String user;
 
+    @Option(
+            names = "--as-group",
+            scope = ScopeType.INHERIT,
+            paramLabel = "GROUP",
+            description = "A group of the impersonated user. Repeat it for several groups.")
+    List<String> groups = new ArrayList<>();
+
     private final Terminal terminal;
     private @Nullable SelectedContext selectedContext;
     private @Nullable ResourceClient client;
@@ -64,6 +73,13 @@ public final class ClusterOptions {
     public SelectedContext selectedContext() {
         if (selectedContext == null) {
             selectedContext = new KubeconfigLoader(System.getenv(), kubeconfig, context, null, user).load();
+            if (!groups.isEmpty()) {
+                if (WireValues.textOr(selectedContext.config().getImpersonateUsername(), "")
+                        .isEmpty()) {
+                    throw new CommandException("--as-group needs a user to impersonate; add --as");
+                }
+                selectedContext.config().setImpersonateGroups(groups.toArray(String[]::new));
+            }
         }
         return selectedContext;
     }

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +46,7 @@ public record QueueSummary(
 
     /**
      * Lists the queues with parents before their children. The deserved shares are those of the {@code scheduler}, and
-     * 0 without one.
+     * 0 without one. Then the cluster may lack some jobs too, so they are counted as the queues' statuses say.
      */
     public static List<QueueSummary> allIn(ClusterSnapshot cluster, @Nullable Scheduler scheduler) {
         Map<String, Map<String, Long>> deserved = scheduler == null
@@ -58,7 +59,9 @@ public record QueueSummary(
                 cluster,
                 tree,
                 new HashMap<>(deserved),
-                JobSummary.allIn(cluster).stream().collect(Collectors.groupingBy(JobSummary::queue)),
+                scheduler == null
+                        ? null
+                        : JobSummary.allIn(cluster).stream().collect(Collectors.groupingBy(JobSummary::queue)),
                 new HashSet<>());
         // A queue whose parent is missing, or that is part of a cycle, is shown at the top level.
         return cluster.all(Queue.class).stream()
@@ -77,7 +80,7 @@ public record QueueSummary(
             ClusterSnapshot cluster,
             QueueTree<StoredObject> tree,
             Map<String, Map<String, Long>> shares,
-            Map<String, List<JobSummary>> jobsByQueue,
+            @Nullable Map<String, List<JobSummary>> jobsByQueue,
             Set<String> visited) {
         List<QueueSummary> subtree(StoredObject queue, int depth) {
             if (!visited.add(queue.name())) {
@@ -89,7 +92,6 @@ public record QueueSummary(
             List<QueueSummary> children = descendants.stream()
                     .filter(view -> view.depth() == depth + 1)
                     .toList();
-            List<JobSummary> ownJobs = jobsByQueue.getOrDefault(queue.name(), List.of());
             Map<String, Long> used = cluster.factsOf(queue)
                     .map(facts -> ((QueueFacts) facts).allocated())
                     .orElse(Map.of());
@@ -108,16 +110,24 @@ public record QueueSummary(
                     depth,
                     queue.text("/status/state"),
                     queue.json().at("/spec/weight").asInt(1),
-                    (int) ownJobs.stream()
-                                    .filter(each -> each.phase().equals("Running"))
-                                    .count()
+                    count(queue, job -> job.phase().equals("Running"), "running")
                             + children.stream().mapToInt(QueueSummary::running).sum(),
-                    (int) ownJobs.stream().filter(JobSummary::waiting).count()
+                    count(queue, JobSummary::waiting, "pending", "inqueue")
                             + children.stream().mapToInt(QueueSummary::waiting).sum(),
                     gauges(ResourceUtilization.RESOURCES.stream(), used, share),
                     gauges(devices, used, share),
                     capability);
             return Stream.concat(Stream.of(view), descendants.stream()).toList();
+        }
+
+        private int count(StoredObject queue, Predicate<JobSummary> which, String... statusFields) {
+            return jobsByQueue == null
+                    ? Stream.of(statusFields)
+                            .mapToInt(field -> queue.status().path(field).asInt())
+                            .sum()
+                    : (int) jobsByQueue.getOrDefault(queue.name(), List.of()).stream()
+                            .filter(which)
+                            .count();
         }
 
         /** A parent deserves at least what its children do together. */

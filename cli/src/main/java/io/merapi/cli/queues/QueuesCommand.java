@@ -1,8 +1,10 @@
 package io.merapi.cli.queues;
 
 import io.merapi.api.WireValues;
+import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.error.CommandException;
+import io.merapi.cli.estimate.EstimatedCluster;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.options.ClusterOptions;
@@ -35,17 +37,29 @@ public final class QueuesCommand implements Runnable {
     @Override
     public void run() {
         ClusterLister listing = clusterOptions.listCluster(SchedulingKinds.FOR_USAGE);
+        listing.require(Queue.class);
         ClusterSnapshot cluster = listing.snapshot();
-        List<QueueSummary> queues = QueueSummary.allIn(cluster, listing.isComplete() ? cluster.scheduler() : null);
+        var notes = new ArrayList<>(listing.notes());
+        if (listing.showsAllGroups() && !listing.isComplete()) {
+            EstimatedCluster estimate = EstimatedCluster.of(cluster, listing::showsPodsOf);
+            cluster = estimate.snapshot();
+            notes = new ArrayList<>(listing.missingRoles());
+            if (!estimate.plausible()) {
+                notes.add(
+                        "The deserved shares may be inexact: you may not list all pods, and some PodGroups do not say what theirs ask for.");
+            }
+        }
+        List<QueueSummary> queues = QueueSummary.allIn(cluster, listing.showsAllGroups() ? cluster.scheduler() : null);
         if (queues.isEmpty()) {
-            throw new CommandException("there are no queues to show. " + String.join(" ", listing.notes()));
+            throw new CommandException(
+                    "the cluster has no queues; Merapi's scheduler creates root and default when it starts");
         }
         List<PolicySummary> policies = PolicySummary.allIn(cluster, queues, clusterOptions.namespace());
         format.print(terminal, new TreeMap<>(Map.of("queues", queues, "queuePolicies", policies)), () -> {
-            show(queues, listing.isComplete());
+            show(queues, listing.showsAllGroups());
             PolicySummary.show(terminal, policies, clusterOptions.namespace());
         });
-        listing.notes().forEach(terminal::errorLine);
+        notes.forEach(terminal::errorLine);
     }
 
     private void show(List<QueueSummary> queues, boolean withShares) {

@@ -45,7 +45,7 @@ import org.jspecify.annotations.Nullable;
  * The same snapshot and the same edits always give the same result, and the snapshot's objects are shared and never
  * changed.
  */
-public final class Simulation {
+public final class Simulation implements ClusterEdits {
     /** Once no pod is left to end, only reservations and holds still change, and they have settled within this time. */
     private static final Duration SETTLING_TIME = Duration.ofHours(1);
 
@@ -96,6 +96,7 @@ public final class Simulation {
      * Creates the object, or merges it into the one of its name. Throws a {@link CommandException} if admission refuses
      * that.
      */
+    @Override
     public void apply(StoredObject object) {
         // A file need not declare its namespaces, but a QueuePolicy admits only one that exists.
         if (!object.namespace().isEmpty()
@@ -126,6 +127,7 @@ public final class Simulation {
      * Applies a JSON merge patch to the object of this kind and name. Throws a {@link CommandException} if admission
      * refuses it.
      */
+    @Override
     public void patch(StoredObject object, JsonNode patch) {
         store.find(object.kind(), object.key())
                 .ifPresent(stored -> check(cluster.apiServer().patch(Author.USER, stored, patch)));
@@ -138,6 +140,7 @@ public final class Simulation {
     }
 
     /** Removes the object at once. The garbage collector then deletes what it owned, or for a node, its pods. */
+    @Override
     public void remove(StoredObject object) {
         store.remove(Author.USER, object);
         if (object.kind() == Node.class) {
@@ -150,6 +153,7 @@ public final class Simulation {
     }
 
     /** Runs until nothing more happens at this instant. */
+    @Override
     public Simulation settle() {
         return runUntil(now());
     }

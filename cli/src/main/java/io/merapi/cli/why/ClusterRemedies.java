@@ -14,6 +14,7 @@ import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.manifests.ManifestValidator;
+import io.merapi.cli.objects.Access;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.objects.WorkloadNames;
@@ -193,8 +194,15 @@ record ClusterRemedies(
                                                                         && pod.annotation(Keys.GROUP_NAME)
                                                                                 .equals(part.name())))
                                                 .toList();
+                                List<String> commands = scaleDown(part);
                                 return new Remedy(
-                                        name, scaleDown(part), simulation -> gone.forEach(simulation::remove));
+                                        name,
+                                        commands,
+                                        simulation -> gone.forEach(simulation::remove),
+                                        commands.isEmpty()
+                                                ? List.of(Access.to("delete", Pod.class, part.namespace(), ""))
+                                                : RequiredAccess.toPatchWorkload(
+                                                        part.namespace(), WorkloadNames.of(part)));
                             });
                 });
     }

@@ -9,7 +9,7 @@ import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.objects.WorkloadNames;
 import io.merapi.cli.simulate.AdmittedGpuPod;
-import io.merapi.cli.simulate.Simulation;
+import io.merapi.cli.simulate.ClusterEdits;
 import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.cache.WaitReason;
 import java.util.List;
@@ -84,7 +84,8 @@ record GpuRemedies(
                                     first.containerName(),
                                     "--limits=" + amount,
                                     "--requests=" + amount)),
-                            simulation -> resubmit(pods, simulation, _ -> bytes));
+                            simulation -> resubmit(pods, simulation, _ -> bytes),
+                            RequiredAccess.toPatchWorkload(workload.object().namespace(), workload.displayName()));
                 }));
     }
 
@@ -180,7 +181,8 @@ record GpuRemedies(
                                 group.namespace(),
                                 "--overwrite",
                                 Keys.SHARE_GPU_CARDS + "=true")),
-                        remedy.edit()));
+                        remedy.edit(),
+                        RequiredAccess.toPatchWorkload(group.namespace(), owner)));
     }
 
     /** No command is suggested, because only the pods' owner knows what deleting them costs. */
@@ -197,7 +199,7 @@ record GpuRemedies(
     }
 
     private static void resubmit(
-            List<StoredObject> pods, Simulation simulation, ToLongFunction<AdmittedGpuPod> memory) {
+            List<StoredObject> pods, ClusterEdits simulation, ToLongFunction<AdmittedGpuPod> memory) {
         pods.forEach(simulation::remove);
         pods.forEach(pod -> AdmittedGpuPod.of(pod)
                 .ifPresent(admitted -> simulation.apply(

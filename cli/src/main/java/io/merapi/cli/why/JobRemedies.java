@@ -10,11 +10,13 @@ import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
+import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.queuetree.QueueTree;
 import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.manifests.ManifestValidator;
+import io.merapi.cli.objects.Access;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.objects.QueueObjects;
@@ -103,6 +105,9 @@ record JobRemedies(
     }
 
     private Optional<WaitExplanation.Suggestion> otherQueue() {
+        if (!seesPolicies()) {
+            return Optional.empty();
+        }
         QueueTree<StoredObject> tree = QueueObjects.tree(cluster);
         var policies = new QueuePolicies(cluster);
         Stream<String> queues = cluster.all(Queue.class).stream()
@@ -153,7 +158,7 @@ record JobRemedies(
 
     private Optional<WaitExplanation.Suggestion> higherPriority() {
         var policies = new QueuePolicies(cluster);
-        return editable().flatMap(object -> {
+        return editable().filter(_ -> seesPolicies()).flatMap(object -> {
             long own = cluster.find(PriorityClass.class, object.text("/spec/priorityClassName"))
                     .map(JobRemedies::value)
                     .orElse(0L);
@@ -166,6 +171,12 @@ record JobRemedies(
                     .limit(MAX_ALTERNATIVES)
                     .map(each -> withClass(object, each.name())));
         });
+    }
+
+    /** Without the policies, a simulation would allow a queue or a class that the real cluster denies. */
+    private boolean seesPolicies() {
+        return simulator.userHas(
+                List.of(Access.to("list", QueuePolicy.class, "", ""), Access.to("list", Namespace.class, "", "")));
     }
 
     private static long value(StoredObject priorityClass) {

@@ -2,6 +2,7 @@ package io.merapi.cli.why;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.cli.error.CommandException;
+import io.merapi.cli.objects.Access;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.simulate.Simulation;
 import java.time.Duration;
@@ -22,20 +23,39 @@ final class RemedySimulator {
     static final Duration SIMULATED_TIME = Duration.ofSeconds(15);
 
     private static final int MAX_COMBINED_REMEDIES = 64;
+    /** Each can cost a request that asks for the user's rights. */
+    private static final int MAX_CANDIDATES = 256;
 
     private final ClusterSnapshot cluster;
     private final ExplainedWorkload workload;
     private final BooleanSupplier timeIsUp;
+    private final Viewer viewer;
     private boolean timedOut;
+    private boolean lackedRights;
 
-    RemedySimulator(ClusterSnapshot cluster, ExplainedWorkload workload, BooleanSupplier timeIsUp) {
+    RemedySimulator(ClusterSnapshot cluster, ExplainedWorkload workload, BooleanSupplier timeIsUp, Viewer viewer) {
+        this.viewer = viewer;
         this.cluster = cluster;
         this.workload = workload;
         this.timeIsUp = timeIsUp;
     }
 
-    boolean timedOut() {
-        return timedOut;
+    /** What the user should know of the search that found these suggestions. */
+    List<String> notes(List<WaitExplanation.Suggestion> found) {
+        if (timedOut) {
+            return List.of("Not every change was tried; --search-for allows more time.");
+        }
+        if (!found.isEmpty()) {
+            return List.of();
+        }
+        return List.of("None of the changes that were tried would start it by itself."
+                + (lackedRights ? " Those that you have no right to make were not tried." : ""));
+    }
+
+    boolean userHas(List<Access> rights) {
+        boolean all = rights.stream().allMatch(viewer.may());
+        lackedRights |= !all;
+        return all;
     }
 
     boolean hasStarted(Simulation simulation) {
@@ -45,10 +65,10 @@ final class RemedySimulator {
                 : simulation.boundPodCount(workload.jobId()) > 0;
     }
 
-    /** Empty unless the workload starts with this remedy. */
+    /** Empty unless the user may make this change, and the workload starts with it. */
     Optional<WaitExplanation.Suggestion> tryRemedy(Remedy remedy) {
         timedOut = timedOut || timeIsUp.getAsBoolean();
-        if (timedOut) {
+        if (timedOut || !userHas(remedy.needs())) {
             return Optional.empty();
         }
         Simulation simulation = new Simulation(cluster).settle();
@@ -100,12 +120,16 @@ final class RemedySimulator {
      * candidate that it does not need.
      */
     Optional<WaitExplanation.Suggestion> fewestThatWork(Stream<Remedy> candidates, UnaryOperator<String> describe) {
-        List<Remedy> parts = candidates.limit(MAX_COMBINED_REMEDIES).toList();
+        List<Remedy> parts = candidates
+                .limit(MAX_CANDIDATES)
+                .filter(part -> userHas(part.needs()))
+                .limit(MAX_COMBINED_REMEDIES)
+                .toList();
         // If one part has no command, none is shown, because running only the others would not start the job.
         Function<List<Remedy>, Remedy> together = some -> {
             Remedy all = Remedy.combine(describe.apply(Remedy.joinDescriptions(some)), some);
             return some.stream().anyMatch(part -> part.commands().isEmpty())
-                    ? new Remedy(all.description(), List.of(), all.edit())
+                    ? new Remedy(all.description(), List.of(), all.edit(), all.needs())
                     : all;
         };
         Optional<WaitExplanation.Suggestion> best = parts.isEmpty()

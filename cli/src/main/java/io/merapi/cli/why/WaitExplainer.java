@@ -7,6 +7,7 @@ import io.merapi.api.WireValues;
 import io.merapi.api.nodefailure.TerminatingPod;
 import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.PodGroup;
+import io.merapi.cli.estimate.EstimatedCluster;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.objects.LostPod;
@@ -64,6 +65,11 @@ public final class WaitExplainer {
             .filter(reason -> !TRANSIENT_REASONS.contains(reason))
             .collect(Collectors.toUnmodifiableSet());
 
+    private static final String ESTIMATED =
+            "You may not list all pods, so the holders and the changes are estimated from PodGroups.";
+    private static final String NOT_REPRODUCED =
+            "Who is in its way, and which changes would start it, depends on pods that you may not list.";
+
     private WaitExplainer() {}
 
     /** Explains from the workload's own status only, without a simulation. */
@@ -92,13 +98,14 @@ public final class WaitExplainer {
                 notes);
     }
 
-    /** The snapshot must be complete. Once {@code timeIsUp}, no more remedies are tried. */
+    /** The snapshot must have all pods, or an estimate of them. Once {@code timeIsUp}, no more remedies are tried. */
     public static WaitExplanation explain(
             ClusterSnapshot cluster,
             ExplainedWorkload workload,
             KubectlRemedyFactory kubectl,
             BooleanSupplier timeIsUp,
-            List<String> listingNotes) {
+            List<String> listingNotes,
+            Viewer viewer) {
         Optional<LostPod> lostPod =
                 workload.object().kind() == Pod.class ? LostPod.of(workload.object(), cluster) : Optional.empty();
         ExplainedWorkload.ReportedStatus reported = workload.status();
@@ -135,29 +142,35 @@ public final class WaitExplainer {
                     workload,
                     List.of("It goes on by itself once that is over. No change of size, queue or nodes would help."));
         }
-        var simulator = new RemedySimulator(cluster, workload, timeIsUp);
+        var simulator = new RemedySimulator(cluster, workload, timeIsUp, viewer);
         Simulation unchanged = new Simulation(cluster).runUntil(cluster.time().plus(RemedySimulator.SIMULATED_TIME));
-        if (simulator.hasStarted(unchanged)) {
+        boolean estimated = viewer.pods() != Viewer.Pods.LISTED;
+        if (simulator.hasStarted(unchanged) && !estimated) {
             notes.add(
                     "By the cluster's objects it can start now. If it does not within a minute, run kubectl merapi doctor.");
             return fromStatus(workload, notes);
         }
         ExplainedWorkload now = workload.currentIn(unchanged);
-        ExplainedWorkload.ReportedStatus status = now.status();
+        ExplainedWorkload.ReportedStatus status = estimated ? reported : now.status();
         // If some kinds are hidden from the user and the simulation finds another reason than the real scheduler did,
         // the real one is right.
-        if (!listingNotes.isEmpty()
-                && Stream.of("", "Submitted", status.reason()).noneMatch(reported.reason()::equals)) {
+        boolean sameReason = List.of("", "Submitted", now.status().reason()).contains(reported.reason());
+        if (!listingNotes.isEmpty() && !sameReason && !estimated) {
             return fromStatus(workload, notes);
         }
-        PendingGangExplanation pending =
-                Optional.ofNullable(now.group()).flatMap(unchanged::explain).orElse(NOT_QUEUED);
-        List<WaitExplanation.Suggestion> suggestions = suggestions(cluster, now, simulator, kubectl, pending);
-        if (suggestions.isEmpty() && !simulator.timedOut()) {
-            notes.add("None of the changes that were tried would start it by itself.");
+        boolean reproduced = !estimated
+                || (viewer.pods() == Viewer.Pods.ESTIMATED && sameReason && !simulator.hasStarted(unchanged));
+        PendingGangExplanation pending = reproduced ? pendingIn(unchanged, workload) : NOT_QUEUED;
+        PendingGangExplanation line = estimated
+                ? pendingIn(new Simulation(EstimatedCluster.withFullNodes(cluster)).settle(), workload)
+                : pending;
+        List<WaitExplanation.Suggestion> suggestions =
+                reproduced ? suggestions(cluster, now, simulator, kubectl, pending) : List.of();
+        if (reproduced) {
+            notes.addAll(simulator.notes(suggestions));
         }
-        if (simulator.timedOut()) {
-            notes.add("Not every change was tried; --search-for allows more time.");
+        if (estimated) {
+            notes.add(reproduced ? ESTIMATED : NOT_REPRODUCED);
         }
         boolean othersMatter = Arrays.stream(WaitReason.Code.values())
                 .noneMatch(code -> code.wire().equals(status.reason()) && code.isUnresolvable());
@@ -170,17 +183,23 @@ public final class WaitExplainer {
                 true,
                 status.reason(),
                 status.message(),
-                pending.waiting() == 0 || !othersMatter ? 0 : pending.ahead().size() + 1,
-                othersMatter ? pending.waiting() : 0,
-                pending.ahead().stream()
+                line.waiting() == 0 || !othersMatter ? 0 : line.ahead().size() + 1,
+                othersMatter ? line.waiting() : 0,
+                line.ahead().stream()
                         .limit(othersMatter ? MAX_LISTED : 0)
                         .map(group -> displayName(cluster, workload, group))
                         .toList(),
                 pending.resource(),
                 othersMatter ? holders(cluster, pending, notes) : List.of(),
-                expectedStart(now),
+                expectedStart(estimated ? workload : now),
                 suggestions,
                 notes);
+    }
+
+    private static PendingGangExplanation pendingIn(Simulation simulation, ExplainedWorkload workload) {
+        return Optional.ofNullable(workload.currentIn(simulation).group())
+                .flatMap(simulation::explain)
+                .orElse(NOT_QUEUED);
     }
 
     private static List<WaitExplanation.Suggestion> suggestions(

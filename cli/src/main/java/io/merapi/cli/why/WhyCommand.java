@@ -1,8 +1,10 @@
 package io.merapi.cli.why;
 
 import io.merapi.api.WireValues;
+import io.merapi.cli.apiserver.AccessReviewer;
 import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.error.CommandException;
+import io.merapi.cli.estimate.EstimatedCluster;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.options.ClusterOptions;
@@ -71,29 +73,43 @@ public final class WhyCommand implements Runnable {
                     ? e
                     : new CommandException(e.getMessage() + ". " + String.join(" ", listing.notes()), e);
         }
-        return listing.isComplete()
-                ? explain(cluster, workload, listing.notes())
-                : WaitExplainer.fromStatus(
-                        workload,
-                        List.of(
-                                String.join(" ", listing.notes())
-                                        + " So this is only what it says itself, without its place in line, who is in its way, or changes that would start it."));
+        var rights = new AccessReviewer(clusterOptions.api());
+        if (listing.isComplete()) {
+            return explain(cluster, workload, listing.notes(), new Viewer(rights::allows, Viewer.Pods.LISTED));
+        }
+        if (listing.showsAllGroups()) {
+            EstimatedCluster estimate = EstimatedCluster.of(cluster, listing::showsPodsOf);
+            return explain(
+                    estimate.snapshot(),
+                    workload,
+                    listing.missingRoles(),
+                    new Viewer(
+                            rights::allows,
+                            estimate.plausible() ? Viewer.Pods.ESTIMATED : Viewer.Pods.PARTLY_ESTIMATED));
+        }
+        return WaitExplainer.fromStatus(
+                workload,
+                List.of(
+                        String.join(" ", listing.notes())
+                                + " So this is only what it says itself, without its place in line, who is in its way, or changes that would start it."));
     }
 
     private WaitExplanation explainFromSnapshot(String file) {
         String namespace = clusterOptions.explicitNamespace().orElse("default");
         ClusterSnapshot cluster = SimulationInput.readSnapshot(new FileArguments(terminal), file, namespace);
-        return explain(cluster, ExplainedWorkload.find(cluster, namespace, name), List.of());
+        return explain(cluster, ExplainedWorkload.find(cluster, namespace, name), List.of(), Viewer.UNRESTRICTED);
     }
 
-    private WaitExplanation explain(ClusterSnapshot cluster, ExplainedWorkload workload, List<String> notes) {
+    private WaitExplanation explain(
+            ClusterSnapshot cluster, ExplainedWorkload workload, List<String> notes, Viewer viewer) {
         Instant end = Instant.now().plus(searchTime);
         return WaitExplainer.explain(
                 cluster,
                 workload,
                 new KubectlRemedyFactory(clusterOptions.clusterFlags()),
                 () -> Instant.now().isAfter(end),
-                notes);
+                notes,
+                viewer);
     }
 
     private void show(WaitExplanation explanation) {

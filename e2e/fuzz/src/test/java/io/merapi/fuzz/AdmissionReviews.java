@@ -37,11 +37,12 @@ final class AdmissionReviews {
     private AdmissionReviews() {}
 
     static ObjectNode objectFor(Webhook webhook) {
-        return OBJECTS.get(switch (webhook) {
- case MUTATE_GPU_POD -> "GpuPod";
- case PROTECT_USER, RECORD_USER -> "CronJob";
- default -> webhook.kind;
- });
+        return OBJECTS.get(
+                switch (webhook) {
+                    case MUTATE_GPU_POD -> "GpuPod";
+                    case PROTECT_USER, RECORD_USER -> "CronJob";
+                    default -> webhook.kind;
+                });
     }
 
     static ObjectNode yaml(String text) {
@@ -95,10 +96,12 @@ final class AdmissionReviews {
                     .as("%s has a parent", path)
                     .isTrue();
             if (operation.get("op").asText().equals("remove")) {
- assertThat(object.withObject(path.head()).remove(path.last().getMatchingProperty())).as("%s exists", path).isNotNull();
- } else {
- object.withObject(path.head()).set(path.last().getMatchingProperty(), operation.get("value"));
- }
+                assertThat(object.withObject(path.head()).remove(path.last().getMatchingProperty()))
+                        .as("%s exists", path)
+                        .isNotNull();
+            } else {
+                object.withObject(path.head()).set(path.last().getMatchingProperty(), operation.get("value"));
+            }
         }
     }
 

@@ -187,7 +187,8 @@ class ArchitectureTest {
     void theCommandLineSimulatesAndSummarisesWithoutIo() {
         noClasses()
                 .that()
-                .resideInAnyPackage("..cli.simulate..", "..cli.why..", "..cli.nodes..", "..cli.queues..")
+                .resideInAnyPackage(
+                        "..cli.simulate..", "..cli.estimate..", "..cli.why..", "..cli.nodes..", "..cli.queues..")
                 .and()
                 .haveNameNotMatching(".*Command(\\$.*)?")
                 .or()

@@ -97,6 +97,18 @@ class RenderingTest {
         }
     }
 
+    @Test
+    void theConfigurationThatUsersMayReadIsTheSchedulersWithoutItsCredentials() {
+        String plain = "actions: allocate, tiers: [{plugins: [{name: binpack, arguments: {binpack.weight: 1000000}}]}]";
+        YamlDocuments rendered =
+                render("scheduler: {config: '{" + plain + ", metrics: {elasticsearch.password: secret}}'}");
+
+        assertThat(parse(rendered.get("ConfigMap", "merapi-scheduler-public")
+                        .at("/data/volcano-scheduler.conf")
+                        .asText()))
+                .isEqualTo(parse("{" + plain + "}"));
+    }
+
     private static String deviceShare(String argument) {
         return "scheduler: {config: '{actions: allocate, tiers: [{plugins: [{name: deviceshare, arguments: {%s}}]}]}'}"
                 .formatted(argument);

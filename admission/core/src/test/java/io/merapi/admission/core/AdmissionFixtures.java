@@ -92,7 +92,9 @@ public final class AdmissionFixtures {
         for (JsonNode operation : response.patch()) {
             JsonPointer path = JsonPointer.compile(operation.path("path").asText());
             if (operation.path("op").asText().equals("remove")) {
-                assertThat(((ObjectNode) copy.at(path.head())).remove(path.last().getMatchingProperty())).isNotNull();
+                assertThat(((ObjectNode) copy.at(path.head()))
+                                .remove(path.last().getMatchingProperty()))
+                        .isNotNull();
                 continue;
             }
             assertThat(operation.path("op").asText()).isEqualTo("add");

@@ -32,7 +32,7 @@ final class AdmissionBeans {
                 config.maxQueueDepth(),
                 config.enableRootQueueProtection(),
                 config.enableQueueAllocatedPodsCheck(),
-config.namespace());
+                config.namespace());
     }
 
     @Produces

@@ -189,10 +189,12 @@ record WorkloadGenerator(SimulationRandom random, List<String> nodes) {
             spec.put("terminationGracePeriodSeconds", random.oneOf(List.of(120, 600, 3600)));
         }
         if (random.chance(0.05)) {
-            // A tenant forges the annotations that say which queue is charged.
+            // A tenant forges the annotations that say which queue and user are charged.
             template.withObject("/metadata/annotations")
                     .put("merapi.io/bound-queue", queue())
-                    .put("merapi.io/bound-group", "forged");
+                    .put("merapi.io/bound-group", "forged")
+                    .put("merapi.io/bound-user", "forged")
+                    .put("merapi.io/user", "forged");
         }
         return template;
     }

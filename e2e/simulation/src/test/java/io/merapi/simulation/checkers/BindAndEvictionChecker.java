@@ -120,6 +120,12 @@ final class BindAndEvictionChecker {
         ObjectView node = requireKnown(Node.class, bind.node());
         ObjectView group = requireKnown(PodGroup.class, pod.group());
         ObjectView queue = requireKnown(Queue.class, group.queue());
+        String user = group.json()
+                .at("/metadata/annotations/merapi.io~1user")
+                .asText("namespace/" + bind.pod().namespace());
+        InvariantViolation.throwUnless(
+                bind.user().equals(user) && !user.equals("forged"),
+                () -> pod + " is charged to the user " + bind.user() + ", and its group to " + user);
         PodPlacements placements = placements();
         InvariantViolation.throwUnless(
                 pod.request().fitsIn(placements.free(node)),

@@ -10,7 +10,11 @@ import java.util.List;
  * @param namespace the one that Merapi runs in
  */
 public record AdmissionSettings(
-        List<String> schedulerNames, int maxQueueDepth, boolean protectsRootQueue, boolean protectsBusyQueues, String namespace) {
+        List<String> schedulerNames,
+        int maxQueueDepth,
+        boolean protectsRootQueue,
+        boolean protectsBusyQueues,
+        String namespace) {
     public static final String SERVICE_ACCOUNT_PREFIX = "system:serviceaccount:";
 
     /** For Merapi in its usual namespace. */

@@ -32,7 +32,10 @@ public final class JsonPatchBuilder {
 
     public void remove(FieldPath field) {
         if (field.parent().valueIn(patched) instanceof ObjectNode fields && fields.remove(field.name()) != null) {
-            operations.addObject().put("op", "remove").put("path", field.pointer().toString());
+            operations
+                    .addObject()
+                    .put("op", "remove")
+                    .put("path", field.pointer().toString());
         }
     }
 

@@ -1,7 +1,5 @@
 package io.merapi.admission.core.webhook;
 
-import io.merapi.admission.core.user.UserDefaults;
-import io.merapi.admission.core.user.UserProtection;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.admission.core.command.CommandRules;
 import io.merapi.admission.core.config.AdmissionSettings;
@@ -25,6 +23,8 @@ import io.merapi.admission.core.queuepolicy.WorkloadPolicyRules;
 import io.merapi.admission.core.review.AdmissionRequest;
 import io.merapi.admission.core.review.AdmissionResponse;
 import io.merapi.admission.core.review.ValidationResult;
+import io.merapi.admission.core.user.UserDefaults;
+import io.merapi.admission.core.user.UserProtection;
 import io.merapi.api.Names;
 import java.time.Instant;
 import java.util.HashMap;
@@ -48,7 +48,9 @@ public record WebhookDispatcher(AdmissionSettings settings, ClusterReader cluste
         return switch (webhook) {
             case PROTECT_USER -> UserProtection.apply(request, settings);
             case RECORD_USER -> UserDefaults.apply(request, settings, cluster.now());
-            case MUTATE_JOB -> UserDefaults.before(job -> JobDefaults.apply(job, cluster.namespaceDefaultQueue(job), settings), request, settings);
+            case MUTATE_JOB ->
+                UserDefaults.before(
+                        job -> JobDefaults.apply(job, cluster.namespaceDefaultQueue(job), settings), request, settings);
             case VALIDATE_JOB -> new AdmissionResponse(validateJob(request));
             case MUTATE_QUEUE -> QueueDefaults.apply(request);
             case VALIDATE_QUEUE -> new AdmissionResponse(validateQueue(request));

@@ -66,8 +66,10 @@ class UserAnnotationsTest {
         ObjectNode stored = annotated(of("Job"), Keys.USER, "user-a");
 
         assertThat(admit(client, stored, of("Job"))).isEqualTo(stored);
-        assertThat(admit(client, stored, annotated(stored, Keys.USER, "user-b"))).isEqualTo(stored);
-        assertThat(admit(client, stored, annotated(stored, Keys.EDITED_BY, "user-b"))).isEqualTo(stored);
+        assertThat(admit(client, stored, annotated(stored, Keys.USER, "user-b")))
+                .isEqualTo(stored);
+        assertThat(admit(client, stored, annotated(stored, Keys.EDITED_BY, "user-b")))
+                .isEqualTo(stored);
         assertThat(userOf(admit(client, of("Job"), stored))).isEmpty();
     }
 

@@ -1,11 +1,11 @@
 package io.merapi.controller.core.cronjob;
 
-import io.merapi.api.Users;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectReference;
+import io.merapi.api.Users;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.ConcurrencyPolicy;
 import io.merapi.api.batch.CronJob;

@@ -1,8 +1,8 @@
 package io.merapi.controller.core.jobflow;
 
-import io.merapi.api.Users;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.merapi.api.Json;
+import io.merapi.api.Users;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobPhase;

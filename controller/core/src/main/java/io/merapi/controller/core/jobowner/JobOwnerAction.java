@@ -1,14 +1,14 @@
 package io.merapi.controller.core.jobowner;
 
-import io.merapi.api.Keys;
-import io.merapi.api.Users;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.merapi.api.Json;
+import io.merapi.api.Keys;
 import io.merapi.api.MergePatch;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.Owners;
+import io.merapi.api.Users;
 import io.merapi.api.VolcanoResource;
 import io.merapi.api.batch.Job;
 import io.merapi.controller.core.write.EventContent;
@@ -26,7 +26,13 @@ public sealed interface JobOwnerAction extends PlannedWrite {
             implements JobOwnerAction {
         /** Admission believes the user that the controller gives, so none may come from a template's annotations. */
         public static CreateJob of(
-                String key, HasMetadata owner, Optional<String> user, String name, ObjectMeta metadata, Object spec, String reason) {
+                String key,
+                HasMetadata owner,
+                Optional<String> user,
+                String name,
+                ObjectMeta metadata,
+                Object spec,
+                String reason) {
             Users.ANNOTATIONS.forEach(metadata.getAnnotations()::remove);
             user.ifPresent(known -> metadata.getAnnotations().put(Keys.USER, known));
             metadata.setName(name);

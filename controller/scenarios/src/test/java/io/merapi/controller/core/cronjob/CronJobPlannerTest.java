@@ -45,6 +45,20 @@ class CronJobPlannerTest {
                 .containsExactly(run(1));
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            {}                                                            |
+            {"merapi.io/user": "user-a"}                                  | user-a
+            {"merapi.io/user": "user-a", "merapi.io/edited-by": "user-b"} | user-b""")
+    void aRunCountsUnderWhoeverWroteTheCronJobAndNeverUnderAUserInItsTemplate(String annotations, String user) {
+        JobOwnerFixture<CronJob> cron = hourly("jobTemplate: {metadata: {annotations: {'merapi.io/user': 'forged'}}}")
+                .edit("{metadata: {annotations: " + annotations + "}}");
+
+        Job job = cron.advanceTo("01:00:02").job(run(1));
+
+        assertThat(job.getMetadata().getAnnotations().get("merapi.io/user")).isEqualTo(user);
+    }
+
     @Test
     void ofAYearOfMissedRunsOnlyTheLatestIsMade() {
         JobOwnerFixture<CronJob> cron = hourly("schedule: '* * * * *'").advanceTo("2027-01-01T00:00:30Z");

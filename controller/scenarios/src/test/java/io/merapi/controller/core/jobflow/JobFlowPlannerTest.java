@@ -4,6 +4,7 @@ import static io.merapi.controller.core.fixture.TerseManifests.json;
 import static io.merapi.controller.core.fixture.TerseManifests.read;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
 import io.merapi.api.flow.JobFlow;
 import io.merapi.api.flow.JobTemplate;
@@ -15,6 +16,7 @@ import io.merapi.controller.core.jobtemplate.JobTemplatePlanner;
 import io.merapi.controller.core.write.EventContent;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -67,6 +69,22 @@ class JobFlowPlannerTest {
         assertThat(flow.createdJobs()).containsExactly("p-a", "p-b", "p-c", "p-d");
         assertThat(flow.owner().getStatus().completedJobs()).isEqualTo(flow.createdJobs());
         assertThat(flow.jobs()).containsOnlyKeys("p-c", "p-d");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"2026-01-01T09:00:00Z, user-a", "2026-01-01T11:00:00Z, user-b"})
+    void aJobCountsUnderTheFlowsUserUnlessItsTemplateWasChangedLater(String templateEdited, String user) {
+        missing.add("a");
+        JobOwnerFixture<JobFlow> flow = flow("flows: [{name: 'a'}]")
+                .edit(
+                        "{metadata: {annotations: {'merapi.io/edited-by': 'user-a', 'merapi.io/edited-at': '2026-01-01T10:00:00Z'}}}");
+        JobTemplate template = template("a");
+        template.getMetadata().setAnnotations(Map.of(Keys.EDITED_BY, "user-b", Keys.EDITED_AT, templateEdited));
+
+        flow.add(template);
+        flow.runUntilIdle();
+
+        assertThat(flow.job("p-a").getMetadata().getAnnotations()).containsEntry(Keys.USER, user);
     }
 
     @Test

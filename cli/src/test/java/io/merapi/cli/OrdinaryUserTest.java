@@ -1,0 +1,181 @@
+package io.merapi.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.batch.Job;
+import io.merapi.cli.estimate.EstimatedCluster;
+import io.merapi.cli.objects.Access;
+import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.queues.QueueSummary;
+import io.merapi.cli.why.ExplainedWorkload;
+import io.merapi.cli.why.KubectlRemedyFactory;
+import io.merapi.cli.why.Viewer;
+import io.merapi.cli.why.WaitExplainer;
+import io.merapi.cli.why.WaitExplanation;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What a user is told who sees every PodGroup, but the vcjobs and pods of the namespace own only. */
+class OrdinaryUserTest {
+    private static final String CLUSTER = GpuSnapshots.node("a", "", "nvidia.com/gpu: 4")
+            + GpuSnapshots.node("b", "", "nvidia.com/gpu: 4")
+            + queue("team", 3)
+            + queue("rest", 1);
+
+    private static boolean editorMay(Access right) {
+        return right.verb().equals("list")
+                || (right.namespace().equals("own") && right.group().equals("batch.volcano.sh"));
+    }
+
+    private static String queue(String name, int weight) {
+        return "---\n{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: %s}, spec: {weight: %d, reclaimable: false}}\n"
+                .formatted(name, weight);
+    }
+
+    private static String job(String namespace, String name, String queue, int pods, String gpus) {
+        return """
+                ---
+                {apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {namespace: %s, name: %s},
+                  spec: {queue: %s, tasks: [{name: w, replicas: %d, template: %s}]}}
+                """.formatted(namespace, name, queue, pods, GpuSnapshots.template("cpu: 1, " + gpus));
+    }
+
+    /** Seven of eight GPUs are in use, and z-mine waits behind two jobs of another namespace. */
+    private static ClusterSnapshot busy(String resource) {
+        return GpuSnapshots.after(CLUSTER
+                + job("other", "a-first", "team", 1, resource + ": 4")
+                + job("other", "a-second", "rest", 3, resource + ": 1")
+                + job("other", "b-ahead", "team", 2, resource + ": 4")
+                + job("other", "c-ahead", "team", 2, resource + ": 4")
+                + job("own", "z-mine", "team", 2, resource + ": 1")
+                + job("other", "zz-behind", "team", 2, resource + ": 4"));
+    }
+
+    private static EstimatedCluster estimate(ClusterSnapshot whole, String visibleNamespace) {
+        return EstimatedCluster.of(
+                new ClusterSnapshot(
+                        whole.time(),
+                        whole.schedulerSettings(),
+                        whole.all().stream()
+                                .filter(object -> switch (object.kind()) {
+                                    case Class<?> kind
+                                    when kind == Pod.class -> object.namespace().equals(visibleNamespace);
+                                    case Class<?> kind
+                                    when kind == Job.class -> object.namespace().equals("own");
+                                    default -> true;
+                                })
+                                .toList()),
+                visibleNamespace::equals);
+    }
+
+    private static WaitExplanation why(ClusterSnapshot cluster, Viewer viewer) {
+        return WaitExplainer.explain(
+                cluster,
+                ExplainedWorkload.find(cluster, "own", "z-mine"),
+                new KubectlRemedyFactory(List.of()),
+                () -> false,
+                List.of(),
+                viewer);
+    }
+
+    private static List<String> changes(WaitExplanation answer) {
+        return answer.suggestions().stream()
+                .map(WaitExplanation.Suggestion::change)
+                .toList();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"nvidia.com/gpu", "merapi.io/gpu"})
+    void theQueuesAreAsAnAdministratorSeesThem(String resource) {
+        ClusterSnapshot whole = busy(resource);
+
+        for (String visibleNamespace : List.of("own", "none")) {
+            EstimatedCluster estimate = estimate(whole, visibleNamespace);
+
+            assertThat(estimate.plausible()).isTrue();
+            assertThat(QueueSummary.allIn(
+                            estimate.snapshot(), estimate.snapshot().scheduler()))
+                    .isEqualTo(QueueSummary.allIn(whole, whole.scheduler()));
+        }
+    }
+
+    @Test
+    void otherWorkloadsAndSharedCardsCountToo() {
+        ClusterSnapshot whole = GpuSnapshots.after(CLUSTER
+                + GpuSnapshots.SHARED_CARD
+                + GpuSnapshots.deployment("plain", GpuSnapshots.template("cpu: 20, nvidia.com/gpu: 2"))
+                + job("other", "share", "rest", 2, "merapi.io/gpu: 1, merapi.io/gpu-memory: 16Gi"));
+        ClusterSnapshot estimate = estimate(whole, "own").snapshot();
+
+        assertThat(QueueSummary.allIn(estimate, estimate.scheduler()))
+                .isEqualTo(QueueSummary.allIn(whole, whole.scheduler()));
+    }
+
+    @Test
+    void anEstimateThatMissesGpusSaysSo() {
+        ClusterSnapshot whole = GpuSnapshots.after(
+                GpuSnapshots.SHARED_CARD + GpuSnapshots.deployment("serve", GpuSnapshots.anyGpu("16Gi")));
+
+        assertThat(estimate(whole, "own").plausible()).isFalse();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"nvidia.com/gpu", "merapi.io/gpu"})
+    void whyGivesThePlaceInLineAndOnlyTheUsersOwnChanges(String resource) {
+        ClusterSnapshot whole = busy(resource);
+        WaitExplanation forAdministrator = why(whole, Viewer.UNRESTRICTED);
+
+        WaitExplanation answer =
+                why(estimate(whole, "own").snapshot(), new Viewer(OrdinaryUserTest::editorMay, Viewer.Pods.ESTIMATED));
+
+        assertThat(List.of(answer.place(), answer.inLine())).containsExactly(3, 4);
+        assertThat(answer.ahead()).isEqualTo(forAdministrator.ahead());
+        assertThat(answer.holders()).isEqualTo(forAdministrator.holders());
+        assertThat(changes(forAdministrator)).anyMatch(change -> change.startsWith("fits without"));
+        assertThat(changes(answer)).containsExactly("fits with minAvailable 1");
+    }
+
+    @Test
+    void aUserWhoMayChangeNothingIsToldSo() {
+        WaitExplanation answer =
+                why(estimate(busy("nvidia.com/gpu"), "none").snapshot(), new Viewer(_ -> false, Viewer.Pods.ESTIMATED));
+
+        assertThat(answer.place()).isEqualTo(3);
+        assertThat(answer.suggestions()).isEmpty();
+        assertThat(answer.notes()).anyMatch(note -> note.contains("no right to make"));
+    }
+
+    @Test
+    void ifPodsOfAnotherSchedulerFillTheNodesThePlaceIsKeptAndNothingIsSuggested() {
+        String foreign =
+                "---\n{apiVersion: v1, kind: Pod, metadata: {namespace: other, name: on-%1$s}, spec: {nodeName: %1$s,"
+                        + " containers: [{name: c, image: c, resources: {limits: {nvidia.com/gpu: 4}}}]}}\n";
+        ClusterSnapshot whole = GpuSnapshots.after(CLUSTER
+                + foreign.formatted("a")
+                + foreign.formatted("b")
+                + job("other", "ahead", "team", 1, "nvidia.com/gpu: 1")
+                + job("own", "z-mine", "team", 2, "nvidia.com/gpu: 1"));
+
+        WaitExplanation answer =
+                why(estimate(whole, "own").snapshot(), new Viewer(OrdinaryUserTest::editorMay, Viewer.Pods.ESTIMATED));
+
+        assertThat(answer.ahead()).containsExactly("vcjob/ahead in other");
+        assertThat(answer.reason()).isEqualTo(why(whole, Viewer.UNRESTRICTED).reason());
+        assertThat(answer.suggestions()).isEmpty();
+        assertThat(answer.notes()).singleElement().asString().contains("depends on pods that you may not list");
+    }
+
+    @Test
+    void simulateTakesTheUserAsGiven() {
+        ClusterSnapshot end = GpuSnapshots.after(
+                CliRun.node("a", 4) + CliRun.job("j", 1, "annotations: {merapi.io/user: user-a},", ""));
+
+        assertThat(end.all(Pod.class))
+                .singleElement()
+                .satisfies(pod ->
+                        assertThat(pod.annotation("merapi.io/bound-user")).isEqualTo("user-a"));
+    }
+}
