@@ -62,7 +62,7 @@ public final class EffectivePolicy {
                 .orElse(false);
         withinShare = policies.stream()
                 .filter(policy -> policy.nonPreemptable() == NonPreemptable.WITHIN_SHARE)
-                .findFirst()
+                .min(Comparator.comparing(PolicyRules::created))
                 .map(policy -> new Rule<>(NonPreemptable.WITHIN_SHARE, policy.name(), policy.created()));
     }
 
@@ -140,7 +140,7 @@ public final class EffectivePolicy {
         return includesServices;
     }
 
-    /** Present if any of the policies has nonPreemptable: WithinShare. */
+    /** The oldest of the policies that have nonPreemptable: WithinShare, since it covers the most runs. */
     public Optional<Rule<NonPreemptable>> withinShare() {
         return withinShare;
     }

@@ -7,9 +7,11 @@ import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
+import io.merapi.api.GoDurations;
 import io.merapi.api.WireValues;
 import io.merapi.api.nodereservation.NodeReservation;
 import io.merapi.api.nodereservation.ParsedNodeReservation;
+import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.ClusterSnapshot;
@@ -36,6 +38,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -56,12 +59,14 @@ public final class Simulation implements ClusterEdits {
     private final Kubelet kubelet;
     private final SubmittedWorkloads workloads;
     private final SchedulerReplica scheduler;
+    private final Duration reclaimWait;
 
     public Simulation(ClusterSnapshot start) {
         ClusterSnapshot.SchedulerSettings settings = start.schedulerSettings();
         Set<String> schedulerNames = Set.copyOf(settings.schedulerNames());
         cluster = new InMemoryCluster(start.time(), FaultHooks.NONE, start.all());
         store = cluster.store();
+        reclaimWait = settings.config().actionSettings().reclaimWait();
         recorder = new ResultRecorder(start, cluster, this::core);
         runTimes = new PodRunTimes(start, cluster);
 
@@ -176,7 +181,7 @@ public final class Simulation implements ClusterEdits {
         while (true) {
             Instant next = kubelet.nextExit()
                     .or(this::nextNodeReservationChange)
-                    .orElse(recorder.lastChange().plus(SETTLING_TIME));
+                    .orElseGet(() -> recorder.lastChange().plus(settlingTime()));
             Instant end = next.isBefore(horizon) ? next : horizon;
             if (!end.isAfter(now())) {
                 return this;
@@ -200,6 +205,14 @@ public final class Simulation implements ClusterEdits {
                 .min(Comparator.naturalOrder())
                 // The pods of a job that is let in at that instant take a moment to be created.
                 .map(time -> time.plus(Duration.ofMinutes(1)));
+    }
+
+    /** A preemptor may also have to wait for its victims' minimum run, and then before a reclaim that idles capacity. */
+    private Duration settlingTime() {
+        Duration minimumRun = store.stream(QueuePolicy.class)
+                .flatMap(policy -> GoDurations.positive(policy.text("/spec/runTime/protected")).stream())
+                .reduce(Duration.ZERO, BinaryOperator.maxBy(Comparator.naturalOrder()));
+        return SETTLING_TIME.plus(minimumRun).plus(reclaimWait);
     }
 
     private Scheduler core() {

@@ -115,6 +115,9 @@ final class Simulation {
             if (cluster.random().has(ScenarioFeature.MANY_VICTIMS)) {
                 preemptOneAtATime();
             }
+            if (cluster.random().has(ScenarioFeature.PROTECTED_PODS)) {
+                reclaimFromProtectedGang();
+            }
             if (cluster.random().has(ScenarioFeature.WAIT_OF_DAYS)) {
                 waitForDays();
             }
@@ -218,6 +221,12 @@ final class Simulation {
             tenants.submitPreemptor();
         }
         liveness.runAndCheck(Duration.ofMinutes(1), () -> false);
+        finish();
+    }
+
+    private void reclaimFromProtectedGang() {
+        administrator.useEveryAction();
+        new ReclaimScenario(cluster, liveness).run(schedulers::crashLeader);
         finish();
     }
 

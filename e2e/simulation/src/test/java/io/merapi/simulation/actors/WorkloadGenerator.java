@@ -188,6 +188,9 @@ record WorkloadGenerator(SimulationRandom random, List<String> nodes) {
         } else if (random.has(ScenarioFeature.SLOW_TERMINATION) && random.chance(0.6)) {
             spec.put("terminationGracePeriodSeconds", random.oneOf(List.of(120, 600, 3600)));
         }
+        if (random.has(ScenarioFeature.PROTECTED_PODS) && random.chance(0.3)) {
+            template.withObject("/metadata/annotations").put("volcano.sh/preemptable", "false");
+        }
         if (random.chance(0.05)) {
             // A tenant forges the annotations that say which queue and user are charged.
             template.withObject("/metadata/annotations")

@@ -36,8 +36,8 @@ import java.util.stream.Stream;
 final class BindAndEvictionChecker {
     private final RecordedObjects store;
     private final QueueChargeRecord charges;
-    private final VictimChecker victimChecker = new VictimChecker(this);
     private final QueueAccessChecker accessChecker = new QueueAccessChecker(this);
+    private final VictimChecker victimChecker;
     private final Map<String, ObjectView> pods = new LinkedHashMap<>();
     private final Map<Class<?>, Map<String, ObjectView>> otherObjects = new HashMap<>();
 
@@ -55,6 +55,7 @@ final class BindAndEvictionChecker {
     BindAndEvictionChecker(SimulatedCluster cluster) {
         this.store = cluster.store();
         this.charges = cluster.charges();
+        this.victimChecker = new VictimChecker(this, store);
     }
 
     void watched(ObjectView object, boolean deleted) {

@@ -55,13 +55,15 @@ final class VictimChecker {
             int priority) {}
 
     private final BindAndEvictionChecker view;
+    private final EvictionProtectionChecker protections;
     private final Map<String, List<PreemptorState>> statesByPreemptor = new HashMap<>();
 
     /** By the PodGroup's UID, the patch that the scheduler last planned for it. */
     private final Map<String, JsonNode> plannedPatches = new HashMap<>();
 
-    VictimChecker(BindAndEvictionChecker view) {
+    VictimChecker(BindAndEvictionChecker view, RecordedObjects store) {
         this.view = view;
+        this.protections = new EvictionProtectionChecker(view, store);
     }
 
     void check(List<Effect> effects, Instant now) {
@@ -105,6 +107,10 @@ final class VictimChecker {
             if (victim == null) {
                 continue;
             }
+            view.podsOf(victim)
+                    .filter(pod -> uids(evict).contains(pod.uid()))
+                    .forEach(pod -> protections.check(
+                            pod, evict.message(), planned.getLast().at()));
             boolean surplus = view.hasMinimum(victim);
             List<List<String>> choices =
                     surplus ? uids(evict).stream().map(List::of).toList() : List.of(uids(evict));

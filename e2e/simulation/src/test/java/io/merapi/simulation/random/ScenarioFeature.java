@@ -24,6 +24,8 @@ public enum ScenarioFeature {
     BACKLOG(0.05),
     /** Small pods of low priority fill the cluster, so that a preemptor has many victims to choose from. */
     MANY_VICTIMS(0.04),
+    /** Some pods are not preemptable, and the run goes on with a tenant that tries to keep the cluster, in {@code ReclaimScenario}. */
+    PROTECTED_PODS(0.08),
     /** The run goes on with a wait of up to 3 days, in {@code StarvationScenario}. */
     WAIT_OF_DAYS(0.015),
     /** Some nodes also have one or two cards that are shared by memory. */

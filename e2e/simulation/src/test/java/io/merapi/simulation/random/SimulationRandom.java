@@ -48,7 +48,10 @@ public final class SimulationRandom {
                 || has(ScenarioFeature.ANY_GPU_IN_ANY_POD)) {
             features.add(ScenarioFeature.GPU_KINDS);
         }
-        if (has(ScenarioFeature.WAIT_OF_DAYS) || has(ScenarioFeature.MANY_VICTIMS) || has(ScenarioFeature.BACKLOG)) {
+        if (has(ScenarioFeature.WAIT_OF_DAYS)
+                || has(ScenarioFeature.PROTECTED_PODS)
+                || has(ScenarioFeature.MANY_VICTIMS)
+                || has(ScenarioFeature.BACKLOG)) {
             features.remove(ScenarioFeature.LARGE_CLUSTER);
         }
     }

@@ -31,7 +31,8 @@ final class EvictionWaste {
         this.negligible = countsGpus()
                 ? ResourceIndex.ONE_GPU
                 : assignments.stream()
-                        .mapToDouble(assignment -> size(assignment.node().allocatable()))
+                        .mapToDouble(assignment ->
+                                size(assignment.node().allocatable().min(freed)))
                         .max()
                         .orElse(0);
     }
