@@ -186,7 +186,7 @@ public final class HoldLimitAction implements RequeueHooks {
                     .values()
                     .stream()
                     .anyMatch(fraction -> fraction * seconds > ReservationIdleBudgets.DAILY.toSeconds())) {
-                preemption.stopWaitingForVictimsAfter(slow);
+                preemption.stopWaitingForVictimsAfter(slow, cycle.now());
                 cache.gangs().markDirty(hold.gang());
                 return true;
             }

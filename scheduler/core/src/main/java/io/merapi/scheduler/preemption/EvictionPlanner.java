@@ -40,6 +40,7 @@ public final class EvictionPlanner implements AutoCloseable {
     private final Preemptor preemptor;
     private final VictimCandidateFinder victimCandidateFinder;
     private final List<Assignment> aboutToBeFreed;
+    private final List<Assignment> leavingBeyondShare;
     private final List<Gang> ignoredHolders;
     private final List<VictimBundle> bundles;
     private final SimulatedEviction eviction;
@@ -72,6 +73,15 @@ public final class EvictionPlanner implements AutoCloseable {
                 .of(victimCandidateFinder.list());
         this.aboutToBeFreed = cache.pods().aboutToBeFreed(cache.now()).stream()
                 .filter(assignment -> !isHeldForReplacement(assignment, preemptor.gang()))
+                .toList();
+        this.leavingBeyondShare = aboutToBeFreed.stream()
+                .filter(assignment -> OwnerProtections.areLimited(requireNonNull(assignment.pod())))
+                .collect(Collectors.groupingBy(
+                        assignment -> requireNonNull(assignment.queue()), LinkedHashMap::new, Collectors.toList()))
+                .entrySet()
+                .stream()
+                .filter(own -> victimCandidateFinder.mayReclaimFrom(own.getKey()))
+                .flatMap(own -> own.getValue().stream())
                 .toList();
         this.eviction = new SimulatedEviction(cache, framework, victimCandidateFinder, preemptor.queue(), true);
         aboutToBeFreed.forEach(assignment ->
@@ -189,6 +199,11 @@ public final class EvictionPlanner implements AutoCloseable {
     /** The assignments of the pods that the plan expects to leave by themselves. */
     public List<Assignment> aboutToBeFreed() {
         return aboutToBeFreed;
+    }
+
+    /** The part of {@link #aboutToBeFreed} that the preemptor could reclaim under nonPreemptable: WithinShare. */
+    List<Assignment> leavingBeyondShare() {
+        return leavingBeyondShare;
     }
 
     /** The gangs whose reservations the plan ignores. */

@@ -40,6 +40,8 @@ public final class PendingPreemption {
     /** The victims, and the pods that were terminating anyway and whose capacity the preemptor needs. */
     final Set<PodInfo> awaited = new LinkedHashSet<>();
 
+    final GracePeriodCuts gracePeriodCuts = new GracePeriodCuts();
+
     /** Has new events if free capacity is worth searching again. */
     final ClusterEventCounters.Subscription capacityEvents;
 
@@ -65,15 +67,16 @@ public final class PendingPreemption {
     /** When the last awaited pod should be gone, going by the grace periods. Never before {@code earliest}. */
     public Instant lastVictimGoneBy(Instant earliest, Instant now) {
         return awaited.stream()
-                .filter(pod -> pod.assignment() != null && pod.isAboutToLeave(now))
+                .filter(pod -> pod.assignment() != null && pod.isAboutToLeave(now) && !gracePeriodCuts.covers(pod))
                 .flatMap(pod -> Stream.ofNullable(pod.stuckAt()))
                 .reduce(earliest, (a, b) -> a.isAfter(b) ? a : b);
     }
 
-    /** Gives up on the pods that may stay beyond that time. The preemptor then plans again without them. */
-    public void stopWaitingForVictimsAfter(Instant time) {
+    /** Gives up on the pods that may stay beyond that time. The preemptor then plans again without them. A pod whose grace period may be cut is still waited for, or giving up on it would protect it. */
+    public void stopWaitingForVictimsAfter(Instant time, Instant now) {
         awaited.stream()
                 .filter(pod -> requireNonNullElse(pod.stuckAt(), Instant.MIN).isAfter(time))
+                .filter(pod -> !gracePeriodCuts.add(pod, now))
                 .forEach(PodInfo::markTooSlowToWaitFor);
     }
 }

@@ -375,6 +375,9 @@ public final class PreemptionAction implements RequeueHooks {
                 planner.aboutToBeFreed().stream()
                         .filter(assignment -> !onlyCapacity || nodes.contains(assignment.node()))
                         .map(assignment -> requireNonNull(assignment.pod())),
+                planner.leavingBeyondShare().stream()
+                        .filter(assignment -> nodes.contains(assignment.node()))
+                        .map(assignment -> requireNonNull(assignment.pod())),
                 cycle);
         planner.ignoredHolders().stream()
                 .filter(holder -> requireNonNull(holder.hold().reservation()).assignments().stream()

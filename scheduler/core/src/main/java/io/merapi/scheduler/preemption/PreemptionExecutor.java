@@ -76,19 +76,29 @@ public final class PreemptionExecutor implements RequeueHooks {
     }
 
     /**
-     * Called when the preemptor has its assignments. {@code leaving} are the terminating pods that are also in its way.
+     * Called when the preemptor has its assignments. {@code leaving} are the terminating pods that are also in its way, and {@code beyondShare} those of them that it could have reclaimed.
      */
-    void begin(Gang gang, List<EvictionPlanner.Eviction> evictions, Stream<PodInfo> leaving, CurrentCycle cycle) {
+    void begin(
+            Gang gang,
+            List<EvictionPlanner.Eviction> evictions,
+            Stream<PodInfo> leaving,
+            Stream<PodInfo> beyondShare,
+            CurrentCycle cycle) {
         PendingPreemption preemption = requireNonNullElse(
                 PreemptionState.of(gang).pending, new PendingPreemption(cycle.now(), cache.events()));
         PreemptionState.of(gang).pending = preemption;
         preemption.plannedAt = cycle.now();
         leaving.forEach(preemption.awaited::add);
+        beyondShare.forEach(pod -> preemption.gracePeriodCuts.add(pod, cycle.now()));
         for (EvictionPlanner.Eviction eviction : evictions) {
             String message = eviction.reason().explain(gang);
             for (PodInfo pod : eviction.pods()) {
                 cache.pods().markVictim(pod);
                 preemption.awaited.add(pod);
+                if (eviction.reason() == PreemptionReason.QUEUE_SHARE
+                        || eviction.reason() == PreemptionReason.OVERRUN) {
+                    preemption.gracePeriodCuts.add(pod, cycle.now());
+                }
                 preemption.unsent.add(new PendingPreemption.Victim(pod, message));
             }
             PreemptionState ofVictim = PreemptionState.of(eviction.gang());
@@ -190,6 +200,8 @@ public final class PreemptionExecutor implements RequeueHooks {
         if (gang.hold().isEmpty()) {
             reprieveUnsent(preemption, cycle);
             GangQueueingState.of(gang).retryFirst();
+        } else {
+            preemption.gracePeriodCuts.send(gang, preemption.awaited, cycle);
         }
         holdRegistry.keep(
                 gang,

@@ -197,6 +197,13 @@ public final class VictimCandidateFinder {
                 && exceeds(queue, reservation.amount(), preemptor.reclaim().pools(), reservation.amount());
     }
 
+    boolean mayReclaimFrom(QueueInfo victim) {
+        return !victim.equals(preemptor.queue())
+                && victim.spec().options().reclaimable()
+                && isEntitledAgainst(victim)
+                && isAboveShare(victim);
+    }
+
     /** Whether the queue uses more than its share of what the preemptor's queue may reclaim from it. */
     boolean isAboveShare(QueueInfo victim) {
         ResourceVector used = victim.ownUsage().used();

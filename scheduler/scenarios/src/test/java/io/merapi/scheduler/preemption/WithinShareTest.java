@@ -15,9 +15,11 @@ import io.merapi.api.Keys;
 import io.merapi.scheduler.fixture.JobWrapper;
 import io.merapi.scheduler.fixture.SchedulerFixture;
 import io.merapi.scheduler.fixture.TaskWrapper;
+import io.merapi.scheduler.plan.Effect;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Under nonPreemptable: WithinShare, what a tenant can set protects only its queue's share: here 4 of 8 GPUs. */
@@ -159,6 +161,43 @@ class WithinShareTest {
         assertThat(cluster.evictedPods()).isEmpty();
         cluster.add(queue("b")).advanceSeconds(1);
         assertThat(cluster.runningPods("c")).hasSize(4);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, false", "false, false", "true, true"})
+    void aYearOfGraceIsCutToTenMinutes(boolean evicted, boolean restart) {
+        cluster.queuePolicy("b", WITHIN_SHARE).keepEvictedPodsTerminating();
+        JobWrapper slow = job("slow", gpus(8)).inQueue("b").gracePeriod(365 * 86_400);
+        cluster.add(slow).advanceSeconds(5);
+        if (!evicted) {
+            cluster.podsOf("slow").forEach(cluster::terminate);
+        }
+        claim(gpus(4));
+        cluster.add(job("waiting", gpus(4)).inQueue("a"));
+        if (restart) {
+            cluster.restartScheduler();
+        }
+        assertThat(gracePeriodsEndedIn(590)).isZero();
+        assertThat(gracePeriodsEndedIn(15)).isEqualTo(8);
+        assertThat(gracePeriodsEndedIn(90)).isZero();
+        cluster.removeTerminatingPods().advanceSeconds(1);
+        assertThat(cluster.runningPods("c")).hasSize(4);
+    }
+
+    @Test
+    void withoutThePolicyNoGracePeriodIsCut() {
+        cluster.keepEvictedPodsTerminating()
+                .add(job("slow", gpus(8)).inQueue("b").gracePeriod(3_600))
+                .advanceSeconds(5);
+        claim(gpus(4));
+        assertThat(cluster.evictedPods()).hasSize(8);
+        assertThat(gracePeriodsEndedIn(1_800)).isZero();
+    }
+
+    private long gracePeriodsEndedIn(int seconds) {
+        return cluster.effectsOf(() -> cluster.advanceSeconds(seconds)).stream()
+                .filter(Effect.EndGracePeriod.class::isInstance)
+                .count();
     }
 
     @Test
