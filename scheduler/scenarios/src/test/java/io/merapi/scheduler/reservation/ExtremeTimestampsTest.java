@@ -66,6 +66,6 @@ class ExtremeTimestampsTest {
         cluster.add(job("urgent", pods(1)).priority("high").annotated(Keys.SLA_WAITING_TIME, LONGEST))
                 .advanceSeconds(86_400);
 
-        assertThat(cluster.job("urgent").message()).endsWith("protected by " + Keys.COOLDOWN_TIME);
+        assertThat(cluster.job("urgent").message()).contains("protected by " + Keys.COOLDOWN_TIME + " until 2318-");
     }
 }
