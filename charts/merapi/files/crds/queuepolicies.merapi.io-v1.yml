@@ -75,7 +75,8 @@ spec:
               nonPreemptable:
                 description: "When volcano.sh/preemptable: \"false\" protects a pod.\
                   \ With Always, the default, it always does. With WithinShare, it\
-                  \ does only while the queue is within its share."
+                  \ holds against reclaim only within the queue's share, and so do\
+                  \ the other protections that a job's owner can choose."
                 enum:
                 - "Always"
                 - "WithinShare"

@@ -41,7 +41,7 @@ public record QueuePolicySpec(
 
         @JsonPropertyDescription(
                 "When volcano.sh/preemptable: \"false\" protects a pod. With Always, the default, it always does."
-                        + " With WithinShare, it does only while the queue is within its share.")
+                        + " With WithinShare, it holds against reclaim only within the queue's share, and so do the other protections that a job's owner can choose.")
         @SchemaFrom(type = NonPreemptable.class)
         @Nullable
         String nonPreemptable) {

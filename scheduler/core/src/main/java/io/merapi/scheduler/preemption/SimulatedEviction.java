@@ -174,7 +174,8 @@ final class SimulatedEviction implements AutoCloseable {
 
     /**
      * The guarantee that evicting the pods would break, or null. A whole gang may have pods in several queues, and each
-     * queue keeps its own.
+     * queue keeps its own. Under nonPreemptable: WithinShare, a queue that is above its guarantee may fall below it.
+     * Otherwise one large gang would be safe for good. Placement still keeps the guaranteed amount free for the queue.
      */
     private @Nullable String guarantee(List<PodInfo> pods) {
         Map<QueueInfo, ResourceVector> losses = new LinkedHashMap<>(0);
@@ -185,12 +186,16 @@ final class SimulatedEviction implements AutoCloseable {
                 }
             }
         }
+        boolean mayFallBelow = !losses.isEmpty() && pods.stream().allMatch(OwnerProtections::areLimited);
         for (var each : losses.entrySet()) {
             QueueInfo queue = each.getKey();
-            ResourceVector left = queue.usage().used().minus(each.getValue());
+            ResourceVector used = queue.usage().used();
+            ResourceVector left = used.minus(each.getValue());
             if (each.getValue()
                     .positiveResources()
-                    .anyMatch(resource -> left.get(resource) < queue.guarantee().get(resource))) {
+                    .anyMatch(resource -> mayFallBelow
+                            ? used.get(resource) <= queue.guarantee().get(resource)
+                            : left.get(resource) < queue.guarantee().get(resource))) {
                 return "the guarantee of queue \"" + queue.name() + "\"";
             }
         }

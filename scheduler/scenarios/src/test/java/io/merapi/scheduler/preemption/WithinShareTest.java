@@ -107,6 +107,15 @@ class WithinShareTest {
     }
 
     @Test
+    void aSmallGuaranteeDoesNotShieldALargeGangAndIsStillKept() {
+        cluster.add(queue("b").guarantee(NVIDIA, 2)).queuePolicy("b", WITHIN_SHARE);
+        cluster.add(job("all", gpus(8)).inQueue("b")).advanceSeconds(5);
+        assertThat(claim(gpus(8).minAvailable(4))).isEqualTo(6);
+        cluster.add(job("guaranteed", gpus(2)).inQueue("b")).advanceSeconds(5);
+        assertThat(cluster.runningPods("guaranteed")).hasSize(2);
+    }
+
+    @Test
     void oneProtectedPodDoesNotShieldALargeGang() {
         cluster.queuePolicy("b", WITHIN_SHARE);
         cluster.add(job(
