@@ -15,6 +15,7 @@ import io.merapi.scheduler.placement.Trial;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingQueue;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -37,6 +38,7 @@ record WaitingGangsTrial(
      */
     int fill(Preemptor preemptor, EvictionWaste waste) {
         try (var filling = new Filling(waste)) {
+            filling.countStart(preemptor.queue(), preemptor.gang());
             filling.placeExtras(preemptor.queue(), preemptor.gang(), preemptor.request());
             for (PendingBucket bucket : schedulingQueue.all()) {
                 if (!filling.goesOn()) {
@@ -53,6 +55,10 @@ record WaitingGangsTrial(
     private final class Filling implements AutoCloseable {
         private final EvictionWaste waste;
         private final List<Trial> trials = new ArrayList<>();
+
+        /** How many gangs have been started in each queue and below it. A queue's own count ignores trials. */
+        private final Map<QueueInfo, Integer> started = new HashMap<>();
+
         private int tries;
 
         Filling(EvictionWaste waste) {
@@ -70,14 +76,30 @@ record WaitingGangsTrial(
                 }
                 tries++;
                 PlacementAttempt attempt = bucket.attempt(placer, cache.nodes());
-                if (!goesOn() || !schedulability.mayStart(bucket, attempt) || !place(attempt, orderKey.gang())) {
+                QueueInfo queue = bucket.signature().queue();
+                if (!goesOn()
+                        || isAtJobLimit(queue, orderKey.gang())
+                        || !schedulability.mayStart(bucket, attempt)
+                        || !place(attempt, orderKey.gang())) {
                     return;
                 }
-                placeExtras(
-                        bucket.signature().queue(),
-                        orderKey.gang(),
-                        bucket.signature().request());
+                countStart(queue, orderKey.gang());
+                placeExtras(queue, orderKey.gang(), bucket.signature().request());
             }
+        }
+
+        void countStart(QueueInfo queue, Gang gang) {
+            if (!queue.activeGangs().contains(gang)) {
+                queue.pathToRoot().forEach(each -> started.merge(each, 1, Integer::sum));
+            }
+        }
+
+        private boolean isAtJobLimit(QueueInfo queue, Gang gang) {
+            return !queue.activeGangs().contains(gang)
+                    && queue.pathToRoot().stream().anyMatch(each -> {
+                        Integer limit = each.spec().options().maxRunningJobs();
+                        return limit != null && each.runningJobs() + started.getOrDefault(each, 0) >= limit;
+                    });
         }
 
         /** Places the gang's pods beyond {@code placed}, one at a time. */

@@ -183,6 +183,22 @@ class WastefulReclaimTest {
     }
 
     @Test
+    void norDoJobsBeyondTheirUsersLimit() {
+        cluster.queuePolicy("a", "{'perUser': {'maxRunningJobs': 1}}");
+        claimFrom(gang("big", "b", 256));
+        IntStream.range(0, 4).forEach(index -> cluster.add(gang("more" + index, "a", 64)));
+        assertReclaimsInMinutes(29);
+    }
+
+    @Test
+    void norDoJobsBeyondTheirQueuesLimitOfJobs() {
+        cluster.add(queue("a").annotated("merapi.io/max-running-jobs", "1"));
+        claimFrom(gang("big", "b", 256));
+        IntStream.range(0, 4).forEach(index -> cluster.add(gang("more" + index, "a", 64)));
+        assertReclaimsInMinutes(29);
+    }
+
+    @Test
     void aHigherPriorityInTheSameQueueDoesNotWait() {
         claim(gang("big", "a", 256), gang("small", "a", 64).priority("high"));
         assertThat(cluster.runningPods("small")).hasSize(8);
