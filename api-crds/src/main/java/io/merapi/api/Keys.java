@@ -91,6 +91,13 @@ public final class Keys {
     public static final String ACTIVE_DEADLINE = "merapi.io/active-deadline";
 
     /**
+     * Annotation of an automatic PodGroup: the activeDeadlineSeconds of its bare pod or batch/v1 Job, as a Go duration.
+     * It stands in for {@link #ACTIVE_DEADLINE}. Above a queue's max it is capped and not refused, since it may be only a
+     * safety net, and a Job's also counts the time that it waits.
+     */
+    public static final String WORKLOAD_DEADLINE = "merapi.io/workload-deadline";
+
+    /**
      * How long a job under a QueuePolicy has run, and may run. The scheduler writes it on the PodGroup and with each
      * bind, and the controller keeps a copy in a vcjob's status.controlledResources.
      */

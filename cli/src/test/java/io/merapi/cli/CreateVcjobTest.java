@@ -38,12 +38,13 @@ class CreateVcjobTest {
 
     @ParameterizedTest
     @CsvSource({
+        "--active-deadline=8h, merapi.io/active-deadline, 8h0m0s",
         "--mix-gpu-vendors, merapi.io/mix-gpu-vendors, true",
         "--mix-gpu-vendors=false, merapi.io/mix-gpu-vendors, false",
         "--share-gpu-cards, merapi.io/share-gpu-cards, true",
         "--share-gpu-cards=false, merapi.io/share-gpu-cards, false"
     })
-    void aGpuFlagBecomesTheJobsAnnotation(String flag, String key, String value) throws IOException {
+    void aFlagBecomesTheJobsAnnotation(String flag, String key, String value) throws IOException {
         assertThat(create(flag, "-o=json").json().at("/metadata/annotations"))
                 .isEqualTo(Json.object().put(key, value));
     }
@@ -75,6 +76,7 @@ class CreateVcjobTest {
         "--cpu=x, --cpu:",
         "--wait, --dry-run",
         "--replica=2, --replicas",
+        "--active-deadline=0s, --active-deadline must be above 0",
         "--running-estimate=soon, soon"
     })
     void aWrongFlagIsNamed(String flag, String words) {

@@ -93,7 +93,7 @@ public record JobSpec(
 
         @JsonPropertyDescription(
                 "How long the job is expected to run, such as 1h30m. The scheduler uses it for backfill and"
-                        + " to estimate start times. It is not a time limit.")
+                        + " to estimate start times. It is not a time limit, but it raises a QueuePolicy's default one.")
         @Nullable
         String runningEstimate,
 

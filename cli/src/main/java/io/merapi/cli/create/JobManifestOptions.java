@@ -112,10 +112,16 @@ public final class JobManifestOptions {
     @Option(
             names = "--running-estimate",
             paramLabel = "DURATION",
-            description = "How long the job is expected to run, such as 90m. This allows backfill, and is not a time"
-                    + " limit.")
+            description = "How long the job is expected to run, such as 90m. This allows backfill, and raises a queue's default time limit.")
     @Nullable
     Duration runningEstimate;
+
+    @Option(
+            names = "--active-deadline",
+            paramLabel = "DURATION",
+            description = "The job's time limit, such as 8h: it fails when it has run for that long. Defaults to its queue's limit, if there is one.")
+    @Nullable
+    Duration activeDeadline;
 
     @Option(
             names = "--plugin",
@@ -140,6 +146,9 @@ public final class JobManifestOptions {
         // Without this annotation, admission replaces the queue "default" with the namespace's queue.
         if (Keys.DEFAULT_QUEUE.equals(queue)) {
             job.withObject("/metadata/annotations").put(Keys.QUEUE_CHOICE, queue);
+        }
+        if (activeDeadline != null) {
+            job.withObject("/metadata/annotations").put(Keys.ACTIVE_DEADLINE, GoDurations.format(activeDeadline));
         }
         if (mixGpuKinds) {
             job.withObject("/metadata/annotations").put(Keys.MIX_GPU_KINDS, "true");
@@ -177,6 +186,9 @@ public final class JobManifestOptions {
         if (minAvailable != null && (minAvailable < 0 || minAvailable > replicas)) {
             throw new CommandException(
                     "--min-available must be from 0 to --replicas, which is " + replicas + ", not " + minAvailable);
+        }
+        if (activeDeadline != null && !activeDeadline.isPositive()) {
+            throw new CommandException("--active-deadline must be above 0, such as 8h");
         }
         if (gpuMemory != null && !gpuResource.equals(Keys.ANY_GPU)) {
             throw new CommandException(

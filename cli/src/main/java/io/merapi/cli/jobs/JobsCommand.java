@@ -1,5 +1,7 @@
 package io.merapi.cli.jobs;
 
+import io.merapi.cli.objects.JobTimeLimit;
+import java.util.HashMap;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -112,7 +114,7 @@ public final class JobsCommand implements Runnable {
             if (jobs.isEmpty()) {
                 terminal.errorLine("No jobs found" + (allNamespaces ? "." : " in " + namespace + " namespace."));
             } else {
-                show(jobs, devices, client.now());
+                show(jobs, devices, timeLeft(objects, jobs, client.now()), client.now());
             }
         });
     }
@@ -194,8 +196,22 @@ public final class JobsCommand implements Runnable {
         return list;
     }
 
-    /** The columns GPU and DEVICES are there only if some job has any. */
-    private void show(List<JobSummary> jobs, Map<String, Map<String, Long>> devices, Instant now) {
+    /** By {@link JobSummary#id}, for the jobs that have started under a time limit and are not over. */
+    private static Map<String, String> timeLeft(List<StoredObject> objects, List<JobSummary> jobs, Instant now) {
+        var left = new HashMap<String, String>();
+        for (StoredObject object : objects) {
+            boolean vcjob = object.kind() == Job.class;
+            JobTimeLimit.of(vcjob ? object : null, vcjob ? null : object, now)
+                    .ifPresent(limit -> left.put(
+                            (vcjob ? JobSummary.ofJob(object, null) : JobSummary.ofGroup(object)).id(),
+                            OutputFormat.duration(limit.left().toSeconds())));
+        }
+        jobs.stream().filter(JobSummary::isOver).map(JobSummary::id).forEach(left::remove);
+        return left;
+    }
+
+    /** The columns GPU, DEVICES and TIME-LEFT are there only if some job has a value for them. */
+    private void show(List<JobSummary> jobs, Map<String, Map<String, Long>> devices, Map<String, String> timeLeft, Instant now) {
         Map<String, Function<JobSummary, Object>> columns = new LinkedHashMap<>();
         if (allNamespaces) {
             columns.put("NAMESPACE", JobSummary::namespace);
@@ -210,7 +226,8 @@ public final class JobsCommand implements Runnable {
         columns.put("REASON", JobSummary::reason);
         columns.put("GPU", job -> JobDevices.gpus(devices.getOrDefault(job.id(), Map.of())));
         columns.put("DEVICES", job -> JobDevices.deviceClasses(devices.getOrDefault(job.id(), Map.of())));
-        for (String optional : List.of("GPU", "DEVICES")) {
+        columns.put("TIME-LEFT", job -> timeLeft.getOrDefault(job.id(), "-"));
+        for (String optional : List.of("GPU", "DEVICES", "TIME-LEFT")) {
             columns.computeIfPresent(
                     optional, (_, cell) -> jobs.stream().map(cell).allMatch("-"::equals) ? null : cell);
         }

@@ -117,6 +117,11 @@ public record JobSummary(
         return Users.of(jobOrGroup.namespace(), jobOrGroup.annotation(Keys.USER));
     }
 
+    /** Whether it will not run again. An aborted job may be resumed. */
+    public boolean isOver() {
+        return !ended.isEmpty() && !phase.equals(JobPhase.ABORTED.wire());
+    }
+
     /** For example vcjob/train, as kubectl takes it. */
     public String kindAndName() {
         return kind + "/" + name;

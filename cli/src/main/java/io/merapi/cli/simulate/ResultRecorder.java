@@ -3,6 +3,8 @@ package io.merapi.cli.simulate;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.merapi.api.runlimit.RunTimeRecord;
+import io.merapi.api.batch.JobPhase;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
@@ -120,7 +122,20 @@ final class ResultRecorder implements SchedulerObserver {
             onPodChange(event);
         } else if (object.kind() == Job.class && event.deleted() && event.author() == Author.CONTROLLER) {
             expiredJobs.add(object);
+        } else if (object.kind() == Job.class && isOverItsLimit(object) && !isOverItsLimit(event.before())) {
+            // The job controller, and not the scheduler, deletes these pods.
+            recordEviction(
+                    store.ownedBy(object.uid()).stream()
+                            .filter(owned -> owned.kind() == Pod.class && owned.occupiesNode())
+                            .toList(),
+                    object.text("/status/state/message"));
         }
+    }
+
+    private static boolean isOverItsLimit(@Nullable StoredObject job) {
+        return job != null
+                && job.text("/status/state/phase").equals(JobPhase.FAILED.wire())
+                && job.text("/status/state/reason").equals(RunTimeRecord.Stage.EXCEEDED.wire());
     }
 
     private void onPodChange(StoreEvent event) {

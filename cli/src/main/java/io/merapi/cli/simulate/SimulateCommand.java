@@ -63,8 +63,7 @@ public final class SimulateCommand implements Runnable {
     @Option(
             names = "--duration",
             paramLabel = "DURATION",
-            description = "How long a job runs if it has no runningEstimate, such as 1h. By default such a job never"
-                    + " ends.")
+            description = "How long a job runs if it has no runningEstimate, such as 1h. By default such a job ends only at its time limit.")
     @Nullable
     Duration duration;
 

@@ -1,5 +1,8 @@
 package io.merapi.cli.simulate;
 
+import io.merapi.api.batch.Job;
+import io.merapi.cli.objects.JobTimeLimit;
+import java.util.Comparator;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -180,6 +183,7 @@ public final class Simulation implements ClusterEdits {
         settle();
         while (true) {
             Instant next = kubelet.nextExit()
+.or(this::lastDeadline)
                     .or(this::nextNodeReservationChange)
                     .orElseGet(() -> recorder.lastChange().plus(settlingTime()));
             Instant end = next.isBefore(horizon) ? next : horizon;
@@ -213,6 +217,17 @@ public final class Simulation implements ClusterEdits {
                 .flatMap(policy -> GoDurations.positive(policy.text("/spec/runTime/protected")).stream())
                 .reduce(Duration.ZERO, BinaryOperator.maxBy(Comparator.naturalOrder()));
         return SETTLING_TIME.plus(minimumRun).plus(reclaimWait);
+    }
+
+    /** When the last of the running jobs that have a time limit reaches it. */
+    private Optional<Instant> lastDeadline() {
+        return store.stream(PodGroup.class)
+                .flatMap(group -> JobTimeLimit.of(
+                        JobSummary.ownerJobKey(group).flatMap(key -> store.find(Job.class, key)).orElse(null), group, now())
+                        .stream())
+                .filter(limit -> limit.running() && limit.left().isPositive())
+                .map(limit -> now().plus(limit.left()))
+                .max(Comparator.naturalOrder());
     }
 
     private Scheduler core() {

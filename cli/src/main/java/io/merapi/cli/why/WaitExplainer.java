@@ -119,12 +119,12 @@ public final class WaitExplainer {
                             lostPod.get().explain()),
                     List.of());
         }
-        List<String> lost = LostPodNotes.of(cluster, workload);
+        List<String> own = Stream.concat(LostPodNotes.of(cluster, workload).stream(), TimeLimitAdvice.notes(workload, cluster.time()).stream()).toList();
         if (!reported.waiting() || reported.reason().equals(TerminatingPod.LOST)) {
-            return fromStatus(workload, lost);
+            return fromStatus(workload, own);
         }
         var notes = new ArrayList<>(listingNotes);
-        notes.addAll(lost);
+        notes.addAll(own);
         String scheduler = workload.object().text("/spec/schedulerName");
         if (!scheduler.isEmpty()
                 && !cluster.schedulerSettings().schedulerNames().contains(scheduler)) {

@@ -47,6 +47,7 @@ public record WorkloadPolicyRules(
         EffectivePolicy policy = queues.policy(queue());
         checkQueue(policy, result);
         checkPriorityClass(PRIORITY_CLASS, policy, result);
+        new RunTimeLimitRules(request, entersQueue()).check(policy, result);
         SpecReader.read(request.object(), JobSpec.class).ifPresent(spec -> {
             for (int i = 0; i < spec.tasks().size(); i++) {
                 checkPriorityClass(
@@ -63,6 +64,7 @@ public record WorkloadPolicyRules(
         EffectivePolicy policy = queues.policy(queue());
         checkQueue(policy, result);
         checkPriorityClass(PRIORITY_CLASS, policy, result);
+        new RunTimeLimitRules(request, entersQueue()).check(policy, result);
         SpecReader.read(request.object(), PodGroupSpec.class)
                 .ifPresent(spec -> checkCapability(
                         FieldPath.SPEC.at("minResources"), PodGroupSpec.class, spec, requests()::of, policy, result));

@@ -197,4 +197,41 @@ class WorkloadPolicyRulesTest {
 
         assertOnly(create("queue: speech").errors(), "spec.queue: queue \"speech\" takes no work until its policy");
     }
+
+    private static ObjectNode stating(ObjectNode object, String limit) {
+        object.withObject("/metadata/annotations").put("merapi.io/active-deadline", limit);
+        return object;
+    }
+
+    @Test
+    void aStatedLimitAboveAnAncestorsMaxIsRefused() {
+        policy("root", "runTime: {max: 72h}");
+        policy("default", "runTime: {max: 100h}");
+        String refusal = "metadata.annotations[merapi.io/active-deadline]: \"73h\" is more than the 72h0m0s that"
+                + " QueuePolicy \"root\" lets a job run";
+
+        assertClean(rules(creating(stating(job(""), "72h"))).checkJob(SETTINGS));
+        assertOnly(rules(creating(stating(job(""), "73h"))).checkJob(SETTINGS).errors(), refusal);
+        assertOnly(rules(updating(job(""), stating(job(""), "73h"))).checkJob(SETTINGS).errors(), refusal);
+        assertOnly(rules(creating(stating(object("g", "minMember: 1"), "73h"))).checkPodGroup().errors(), refusal);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"100h, true", "90h, true", "101h, false"})
+    void aLimitFromBeforeTheMaxMayStayOrShrink(String limit, boolean allowed) {
+        policy("default", "runTime: {max: 72h}");
+
+        assertThat(rules(updating(stating(job(""), "100h"), stating(job(""), limit))).checkJob(SETTINGS).allowed())
+                .isEqualTo(allowed);
+    }
+
+    @Test
+    void anEstimateAboveTheMaxIsAWarning() {
+        policy("default", "runTime: {max: 72h}");
+
+        ValidationResult result = create("runningEstimate: 100h");
+
+        assertThat(result.errors()).isEmpty();
+        assertOnly(result.warnings(), "spec.runningEstimate: \"100h\" is more than the 72h0m0s");
+    }
 }

@@ -64,7 +64,7 @@ public record WorkloadFacts(
                 plain.ref,
                 false,
                 plain.minMember,
-                plain.annotations,
+PropagatedMetadata.withDeadline(plain.annotations, job.getSpec() == null ? null : job.getSpec().getActiveDeadlineSeconds()),
                 group,
                 plain.minMember > 1 || !group.isEmpty() ? podsLeft(job) : null);
     }

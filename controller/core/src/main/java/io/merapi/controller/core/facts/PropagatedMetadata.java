@@ -1,5 +1,6 @@
 package io.merapi.controller.core.facts;
 
+import org.jspecify.annotations.Nullable;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
@@ -22,6 +23,7 @@ public record PropagatedMetadata(Map<String, String> labels, Map<String, String>
             Keys.SHARE_GPU_CARDS,
             Keys.RUNNING_ESTIMATE,
             Keys.ACTIVE_DEADLINE,
+            Keys.WORKLOAD_DEADLINE,
             Keys.SLA_WAITING_TIME,
             Keys.BARE_SLA_WAITING_TIME,
             Keys.TASK_TOPOLOGY_AFFINITY,
@@ -34,6 +36,16 @@ public record PropagatedMetadata(Map<String, String> labels, Map<String, String>
 
     public static PropagatedMetadata forGroup(Map<String, String> labels, Map<String, String> annotations) {
         return select(labels, annotations, GANG_ANNOTATIONS);
+    }
+
+    /** Adds {@link Keys#WORKLOAD_DEADLINE} if the pod or batch/v1 Job has an activeDeadlineSeconds. */
+    public static Map<String, String> withDeadline(Map<String, String> annotations, @Nullable Long seconds) {
+        if (seconds == null) {
+            return annotations;
+        }
+        var all = new TreeMap<>(annotations);
+        all.put(Keys.WORKLOAD_DEADLINE, Math.min(seconds, Integer.MAX_VALUE) + "s");
+        return WireValues.mapOrEmpty(all);
     }
 
     /** The annotations of a workload that pass to its group. */

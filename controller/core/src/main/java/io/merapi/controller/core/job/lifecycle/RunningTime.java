@@ -34,7 +34,7 @@ public final class RunningTime {
     }
 
     /** When the job will have run this long, if it is running. Stored times are rounded down, so a second is added. */
-    Optional<Instant> whenItReaches(Duration length) {
+    public Optional<Instant> whenItReaches(Duration length) {
         return since().map(since -> since.plus(length).minus(ranBefore()).plusSeconds(1));
     }
 
