@@ -121,6 +121,9 @@ final class Simulation {
             if (cluster.random().has(ScenarioFeature.WAIT_OF_DAYS)) {
                 waitForDays();
             }
+            if (cluster.random().has(ScenarioFeature.TIME_LIMITS)) {
+                runPastTimeLimits();
+            }
             checkNoWritesWhenIdle();
             usage.check();
         } catch (AssertionError | RuntimeException e) {
@@ -160,10 +163,14 @@ final class Simulation {
         nodes.injectFaults();
         administrator.injectFaults();
         if (cluster.random().injects(Fault.LEADER_CHANGES)) {
-            cluster.random()
-                    .<ServiceDeployment<?>>oneOf(List.of(schedulers, controllers))
-                    .crashLeader();
+            crashALeader();
         }
+    }
+
+    private void crashALeader() {
+        cluster.random()
+                .<ServiceDeployment<?>>oneOf(List.of(schedulers, controllers))
+                .crashLeader();
     }
 
     /**
@@ -234,6 +241,12 @@ final class Simulation {
         administrator.useBuiltInConfiguration();
         new StarvationScenario(cluster, liveness).run(schedulers::crashLeader);
         liveness.runAndCheck(Duration.ofHours(1), () -> false);
+        finish();
+    }
+
+    private void runPastTimeLimits() {
+        administrator.useBuiltInConfiguration();
+        new RunTimeScenario(cluster).run(this::crashALeader);
         finish();
     }
 

@@ -227,8 +227,11 @@ public final class WriteChecker {
         InvariantViolation.throwUnless(
                 !job.phase().equals("Completed") || history.succeededPods.size() >= history.lowestMinAvailable,
                 () -> job + " is Completed with only " + history.succeededPods + " done");
+        // RunTimeChecker judges the workloads that carry its label.
+        boolean overItsLimit = job.status().at("/state/reason").asText().equals("DeadlineExceeded")
+                && job.spec().at("/tasks/0/template/metadata/labels").has(ManifestFactory.WORKLOAD);
         InvariantViolation.throwUnless(
-                !job.phase().equals("Failed") || !history.retryCauses.isEmpty(),
+                !job.phase().equals("Failed") || !history.retryCauses.isEmpty() || overItsLimit,
                 () -> job + " has failed for no cause");
     }
 

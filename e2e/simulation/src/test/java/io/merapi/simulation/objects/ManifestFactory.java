@@ -22,6 +22,9 @@ public final class ManifestFactory {
     /** An annotation on a PodGroup: for how many pods its minResources are. */
     public static final String MIN_RESOURCES_PODS = "example.org/promised-pods";
 
+    /** A label on a pod: the name of the workload that its running time counts for. */
+    public static final String WORKLOAD = "example.org/workload";
+
     public static final String RACK = "example.org/rack";
     public static final String HOSTNAME = "kubernetes.io/hostname";
 

@@ -28,6 +28,8 @@ public enum ScenarioFeature {
     PROTECTED_PODS(0.08),
     /** The run goes on with a wait of up to 3 days, in {@code StarvationScenario}. */
     WAIT_OF_DAYS(0.015),
+    /** The run goes on with work that outlasts its queue's limit on running time, in {@code RunTimeScenario}. */
+    TIME_LIMITS(0.06),
     /** Some nodes also have one or two cards that are shared by memory. */
     SHARED_CARDS(0.15),
     /** No GpuKind describes the GPUs that are used whole, so their kinds come from the nodes' labels. */

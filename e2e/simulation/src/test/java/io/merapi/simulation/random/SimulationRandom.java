@@ -20,6 +20,7 @@ public final class SimulationRandom {
 
     private final SplittableRandom random;
     private final Map<Fault, Double> faultRates = new EnumMap<>(Fault.class);
+    private final Map<Fault, Double> seedsFaultRates;
     private final Map<String, Long> faultCounts = new TreeMap<>();
     private final Set<ScenarioFeature> features = EnumSet.noneOf(ScenarioFeature.class);
 
@@ -29,6 +30,7 @@ public final class SimulationRandom {
         for (Fault fault : Fault.values()) {
             faultRates.put(fault, chance(variety) ? random.nextDouble(fault.maxRate) : 0);
         }
+        seedsFaultRates = Map.copyOf(faultRates);
         Stream.of(ScenarioFeature.values())
                 .filter(feature -> chance(feature.shareOfSeeds))
                 .forEach(features::add);
@@ -79,6 +81,11 @@ public final class SimulationRandom {
 
     public void stopFaults() {
         faultRates.clear();
+    }
+
+    /** Injects these faults again, each as often as at the start of the seed. */
+    public void resumeFaults(Set<Fault> faults) {
+        faults.forEach(fault -> faultRates.put(fault, seedsFaultRates.get(fault)));
     }
 
     public boolean haveFaultsStopped() {
