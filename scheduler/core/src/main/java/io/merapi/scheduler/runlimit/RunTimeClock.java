@@ -104,7 +104,8 @@ public final class RunTimeClock {
             return known;
         }
         state.groupRead = true;
-        state.groupDeleted &= known != null;
+        // A vcjob's group has the job's UID in its name. Any other group may be created again for a new job.
+        state.groupDeleted &= known != null && group.status().runTime() == null && !gang.expectedPods().isVcjob();
         return known != null ? known : group.status().runTime();
     }
 
@@ -151,15 +152,13 @@ public final class RunTimeClock {
         if (queue == null) {
             return record;
         }
-        // A vcjob's group has the job's UID in its name. Any other group may be created again for a new job.
-        if (!gang.expectedPods().isVcjob()) {
-            boolean onlyServiceIsLeft = record.stage() == RunTimeRecord.Stage.EXCEEDED
-                    && !record.coversServices()
-                    && gang.pods().areAllServicePods();
-            if (state.groupDeleted || onlyServiceIsLeft) {
-                state.groupDeleted = false;
-                return null;
-            }
+        boolean onlyServiceIsLeft = record.stage() == RunTimeRecord.Stage.EXCEEDED
+                && !record.coversServices()
+                && gang.pods().areAllServicePods()
+                && !gang.expectedPods().isVcjob();
+        if (state.groupDeleted || onlyServiceIsLeft) {
+            state.groupDeleted = false;
+            return null;
         }
         return record.queue().equals(queue.name()) ? record : under(record, queue);
     }

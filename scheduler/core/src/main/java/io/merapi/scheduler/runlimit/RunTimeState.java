@@ -15,7 +15,7 @@ final class RunTimeState implements FeatureStates.State {
     /** Whether the record on the present PodGroup has been read. After that, an edit of it is overwritten. */
     boolean groupRead;
 
-    /** Whether the record began under a PodGroup that has been deleted since. */
+    /** Whether the record belongs to a deleted PodGroup, so that it lasts only as long as that group's pods run. */
     boolean groupDeleted;
 
     /** When this process found that the gang has exceeded its limit. */

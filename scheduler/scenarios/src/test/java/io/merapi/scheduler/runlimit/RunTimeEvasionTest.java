@@ -55,6 +55,19 @@ class RunTimeEvasionTest {
     }
 
     @Test
+    void resumingAVcjobBeforeItsPodsAreGoneAndThenScalingItToNothing() {
+        JobWrapper job = job("j", pods(1));
+        cluster.add(job).advanceSeconds(60);
+        cluster.terminate(cluster.pod("j-w-0")).runUntilIdle().deletePodGroup("j").runUntilIdle();
+        cluster.add(job).runUntilIdle();
+        job.tasks.getFirst().replicas = 0;
+        cluster.add(job).removeTerminatingPods().advanceSeconds(10);
+        job.tasks.getFirst().replicas = 1;
+
+        assertThat(cluster.add(job).advanceSeconds(40).job("j").reason()).isEqualTo("DeadlineExceeded");
+    }
+
+    @Test
     void editingTheRecordOrTheStatus() {
         JobWrapper job = group("j", 2);
         cluster.add(job).advanceSeconds(30);
