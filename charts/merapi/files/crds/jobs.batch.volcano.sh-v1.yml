@@ -171,7 +171,8 @@ spec:
               runningEstimate:
                 description: "How long the job is expected to run, such as 1h30m.\
                   \ The scheduler uses it for backfill and to estimate start times.\
-                  \ It is not a time limit."
+                  \ It is not a time limit, but it raises a QueuePolicy's default\
+                  \ one."
                 type: "string"
               schedulerName:
                 description: "The scheduler for pods whose template names none. Defaults\

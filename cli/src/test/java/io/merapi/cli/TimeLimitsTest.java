@@ -6,13 +6,13 @@ import static io.merapi.cli.CliRun.simulate;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.merapi.api.Json;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.api.Json;
 import io.merapi.cli.manifests.ManifestReader;
+import io.merapi.cli.manifests.SnapshotFormat;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.simulate.SimulationInput;
-import io.merapi.cli.manifests.SnapshotFormat;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -41,7 +41,8 @@ class TimeLimitsTest {
                 .json();
 
         assertThat(result.path("jobs"))
-                .extracting(job -> job.path("phase").asText() + " " + job.path("end").asLong() / 60)
+                .extracting(job ->
+                        job.path("phase").asText() + " " + job.path("end").asLong() / 60)
                 .containsExactly("Failed 240", "Failed 840");
         assertThat(result.path("evictions"))
                 .extracting(eviction -> eviction.path("cause").asText())

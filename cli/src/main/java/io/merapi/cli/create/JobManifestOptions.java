@@ -112,14 +112,16 @@ public final class JobManifestOptions {
     @Option(
             names = "--running-estimate",
             paramLabel = "DURATION",
-            description = "How long the job is expected to run, such as 90m. This allows backfill, and raises a queue's default time limit.")
+            description =
+                    "How long the job is expected to run, such as 90m. This allows backfill, and raises a queue's default time limit.")
     @Nullable
     Duration runningEstimate;
 
     @Option(
             names = "--active-deadline",
             paramLabel = "DURATION",
-            description = "The job's time limit, such as 8h: it fails when it has run for that long. Defaults to its queue's limit, if there is one.")
+            description =
+                    "The job's time limit, such as 8h: it fails when it has run for that long. Defaults to its queue's limit, if there is one.")
     @Nullable
     Duration activeDeadline;
 

@@ -1,7 +1,5 @@
 package io.merapi.cli.jobs;
 
-import io.merapi.cli.objects.JobTimeLimit;
-import java.util.HashMap;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -19,6 +17,7 @@ import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.apiserver.ShippedRoles;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
+import io.merapi.cli.objects.JobTimeLimit;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.output.OutputFormat;
@@ -27,6 +26,7 @@ import io.merapi.client.transport.ApiPath;
 import io.merapi.inmemory.store.StoredObject;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -211,7 +211,8 @@ public final class JobsCommand implements Runnable {
     }
 
     /** The columns GPU, DEVICES and TIME-LEFT are there only if some job has a value for them. */
-    private void show(List<JobSummary> jobs, Map<String, Map<String, Long>> devices, Map<String, String> timeLeft, Instant now) {
+    private void show(
+            List<JobSummary> jobs, Map<String, Map<String, Long>> devices, Map<String, String> timeLeft, Instant now) {
         Map<String, Function<JobSummary, Object>> columns = new LinkedHashMap<>();
         if (allNamespaces) {
             columns.put("NAMESPACE", JobSummary::namespace);

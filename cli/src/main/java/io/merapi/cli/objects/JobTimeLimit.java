@@ -34,9 +34,7 @@ public record JobTimeLimit(String description, Duration left, boolean running) {
             return limit == null
                     ? Optional.empty()
                     : Optional.of(new JobTimeLimit(
-                            limit.describe(record.queue()),
-                            limit.length().minus(record.ranBy(now)),
-                            record.running()));
+                            limit.describe(record.queue()), limit.length().minus(record.ranBy(now)), record.running()));
         }
         return JobAnnotations.activeDeadline(job == null ? null : job.annotation(Keys.ACTIVE_DEADLINE))
                 .flatMap(length -> new RunningTime(controlledResources)

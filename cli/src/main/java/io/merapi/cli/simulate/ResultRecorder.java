@@ -3,14 +3,14 @@ package io.merapi.cli.simulate;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.merapi.api.runlimit.RunTimeRecord;
-import io.merapi.api.batch.JobPhase;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.Job;
+import io.merapi.api.batch.JobPhase;
 import io.merapi.api.resources.Quantities;
+import io.merapi.api.runlimit.RunTimeRecord;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;

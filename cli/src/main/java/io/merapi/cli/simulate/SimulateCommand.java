@@ -63,7 +63,8 @@ public final class SimulateCommand implements Runnable {
     @Option(
             names = "--duration",
             paramLabel = "DURATION",
-            description = "How long a job runs if it has no runningEstimate, such as 1h. By default such a job ends only at its time limit.")
+            description =
+                    "How long a job runs if it has no runningEstimate, such as 1h. By default such a job ends only at its time limit.")
     @Nullable
     Duration duration;
 

@@ -1,8 +1,5 @@
 package io.merapi.cli.simulate;
 
-import io.merapi.api.batch.Job;
-import io.merapi.cli.objects.JobTimeLimit;
-import java.util.Comparator;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -12,6 +9,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.merapi.api.GoDurations;
 import io.merapi.api.WireValues;
+import io.merapi.api.batch.Job;
 import io.merapi.api.nodereservation.NodeReservation;
 import io.merapi.api.nodereservation.ParsedNodeReservation;
 import io.merapi.api.queuepolicy.QueuePolicy;
@@ -19,6 +17,7 @@ import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
+import io.merapi.cli.objects.JobTimeLimit;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.client.transport.Reply;
 import io.merapi.inmemory.InMemoryCluster;
@@ -183,7 +182,7 @@ public final class Simulation implements ClusterEdits {
         settle();
         while (true) {
             Instant next = kubelet.nextExit()
-.or(this::lastDeadline)
+                    .or(this::lastDeadline)
                     .or(this::nextNodeReservationChange)
                     .orElseGet(() -> recorder.lastChange().plus(settlingTime()));
             Instant end = next.isBefore(horizon) ? next : horizon;
@@ -223,7 +222,11 @@ public final class Simulation implements ClusterEdits {
     private Optional<Instant> lastDeadline() {
         return store.stream(PodGroup.class)
                 .flatMap(group -> JobTimeLimit.of(
-                        JobSummary.ownerJobKey(group).flatMap(key -> store.find(Job.class, key)).orElse(null), group, now())
+                        JobSummary.ownerJobKey(group)
+                                .flatMap(key -> store.find(Job.class, key))
+                                .orElse(null),
+                        group,
+                        now())
                         .stream())
                 .filter(limit -> limit.running() && limit.left().isPositive())
                 .map(limit -> now().plus(limit.left()))

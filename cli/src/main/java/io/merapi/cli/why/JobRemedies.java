@@ -48,7 +48,8 @@ record JobRemedies(
     List<Supplier<Optional<WaitExplanation.Suggestion>>> searches(String scarceResource) {
         var gpus = new GpuRemedies(cluster, workload, simulator, kubectl, this);
         return List.of(
-                () -> simulator.firstThatWorks(editable().flatMap(group -> TimeLimitAdvice.raiseLimit(group, kubectl)).stream()),
+                () -> simulator.firstThatWorks(
+                        editable().flatMap(group -> TimeLimitAdvice.raiseLimit(group, kubectl)).stream()),
                 gpus::recreatePods,
                 new RunningEstimateRemedies(cluster, simulator, kubectl, this)::endBeforeNodeReservation,
                 this::lowerMinimum,

@@ -119,7 +119,10 @@ public final class WaitExplainer {
                             lostPod.get().explain()),
                     List.of());
         }
-        List<String> own = Stream.concat(LostPodNotes.of(cluster, workload).stream(), TimeLimitAdvice.notes(workload, cluster.time()).stream()).toList();
+        List<String> own = Stream.concat(
+                        LostPodNotes.of(cluster, workload).stream(),
+                        TimeLimitAdvice.notes(workload, cluster.time()).stream())
+                .toList();
         if (!reported.waiting() || reported.reason().equals(TerminatingPod.LOST)) {
             return fromStatus(workload, own);
         }

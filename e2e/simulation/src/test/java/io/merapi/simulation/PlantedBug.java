@@ -78,12 +78,13 @@ enum PlantedBug {
                 }
                 code.with(element);
             }),
-    FORGET_THE_TIME_AT_A_STOP("scheduler.runlimit.RunTimeClock", "afterStop", "runs past its time limit", (code, element) -> {
-        if (element instanceof ReturnInstruction) {
-            code.pop().aconst_null();
-        }
-        code.with(element);
-    }),
+    FORGET_THE_TIME_AT_A_STOP(
+            "scheduler.runlimit.RunTimeClock", "afterStop", "runs past its time limit", (code, element) -> {
+                if (element instanceof ReturnInstruction) {
+                    code.pop().aconst_null();
+                }
+                code.with(element);
+            }),
     RECONCILE_GANGS_FOR_EVER(
             "scheduler.cycle.SchedulingCycle", "reconcileChangedGangs", "never returns", (code, element) -> {
                 if (element instanceof ReturnInstruction) {

@@ -37,8 +37,8 @@ class TimeLimitsTest {
                 {apiVersion: merapi.io/v1alpha1, kind: QueuePolicy, metadata: {name: timed},
                  spec: {runTime: {default: 5s, max: 1h, warnBefore: 4s}}}""");
         shell.run("kubectl create vcjob long --queue timed --image i --active-deadline 30m");
-        cluster.eventually(() -> assertThat(cluster.jobStatus("long").controlledResources())
-                .containsKey(Keys.RUN_TIME));
+        cluster.eventually(() ->
+                assertThat(cluster.jobStatus("long").controlledResources()).containsKey(Keys.RUN_TIME));
         shell.run("kubectl create vcjob short --queue timed --image i --replicas 2");
         workloads.submit(
                 "{apiVersion: v1, kind: Pod, metadata: {name: bare, %s}, %s}".formatted(IN_QUEUE, POD_SPEC),

@@ -49,7 +49,8 @@ public final class RunTimeChecker {
 
     public void observe(ObjectChange change) {
         ObjectView object = change.object();
-        if (object.kind() == Pod.class && !object.label(ManifestFactory.WORKLOAD).isEmpty()) {
+        if (object.kind() == Pod.class
+                && !object.label(ManifestFactory.WORKLOAD).isEmpty()) {
             observePod(change, object.label(ManifestFactory.WORKLOAD));
         } else if (object.kind() == Job.class
                 && object.status().at("/state/reason").asText().equals("DeadlineExceeded")) {

@@ -105,7 +105,9 @@ public final class RunTimeClock {
         }
         state.groupRead = true;
         // A vcjob's group has the job's UID in its name. Any other group may be created again for a new job.
-        state.groupDeleted &= known != null && group.status().runTime() == null && !gang.expectedPods().isVcjob();
+        state.groupDeleted &= known != null
+                && group.status().runTime() == null
+                && !gang.expectedPods().isVcjob();
         return known != null ? known : group.status().runTime();
     }
 

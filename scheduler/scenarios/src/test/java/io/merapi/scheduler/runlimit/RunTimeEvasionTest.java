@@ -58,7 +58,10 @@ class RunTimeEvasionTest {
     void resumingAVcjobBeforeItsPodsAreGoneAndThenScalingItToNothing() {
         JobWrapper job = job("j", pods(1));
         cluster.add(job).advanceSeconds(60);
-        cluster.terminate(cluster.pod("j-w-0")).runUntilIdle().deletePodGroup("j").runUntilIdle();
+        cluster.terminate(cluster.pod("j-w-0"))
+                .runUntilIdle()
+                .deletePodGroup("j")
+                .runUntilIdle();
         cluster.add(job).runUntilIdle();
         job.tasks.getFirst().replicas = 0;
         cluster.add(job).removeTerminatingPods().advanceSeconds(10);

@@ -23,8 +23,8 @@ record RunTimeLimitRules(AdmissionRequest request, boolean entersQueue) {
 
     void check(EffectivePolicy policy, ValidationResult result) {
         policy.maxRunTime().ifPresent(max -> {
-            String allowed = " is more than the " + GoDurations.format(max.value()) + " that " + max.title()
-                    + " lets a job run";
+            String allowed =
+                    " is more than the " + GoDurations.format(max.value()) + " that " + max.title() + " lets a job run";
             // A job that began under a longer max may still lower its limit.
             boolean lowered = !entersQueue
                     && GoDurations.positive(LIMIT.valueIn(request.oldObject()).textValue())
@@ -34,7 +34,9 @@ record RunTimeLimitRules(AdmissionRequest request, boolean entersQueue) {
                     .filter(_ -> !lowered)
                     .ifPresent(value -> result.deny(LIMIT, quote(value) + allowed));
             FieldPath estimate =
-                    ESTIMATE_FIELD.valueIn(request.object()).asText("").isEmpty() ? ESTIMATE_ANNOTATION : ESTIMATE_FIELD;
+                    ESTIMATE_FIELD.valueIn(request.object()).asText("").isEmpty()
+                            ? ESTIMATE_ANNOTATION
+                            : ESTIMATE_FIELD;
             newAndLongerThan(max.value(), estimate)
                     .ifPresent(value -> result.warn(estimate, quote(value) + allowed + "; it will be ended then"));
         });

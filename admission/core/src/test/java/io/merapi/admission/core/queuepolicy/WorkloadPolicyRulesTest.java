@@ -212,8 +212,16 @@ class WorkloadPolicyRulesTest {
 
         assertClean(rules(creating(stating(job(""), "72h"))).checkJob(SETTINGS));
         assertOnly(rules(creating(stating(job(""), "73h"))).checkJob(SETTINGS).errors(), refusal);
-        assertOnly(rules(updating(job(""), stating(job(""), "73h"))).checkJob(SETTINGS).errors(), refusal);
-        assertOnly(rules(creating(stating(object("g", "minMember: 1"), "73h"))).checkPodGroup().errors(), refusal);
+        assertOnly(
+                rules(updating(job(""), stating(job(""), "73h")))
+                        .checkJob(SETTINGS)
+                        .errors(),
+                refusal);
+        assertOnly(
+                rules(creating(stating(object("g", "minMember: 1"), "73h")))
+                        .checkPodGroup()
+                        .errors(),
+                refusal);
     }
 
     @ParameterizedTest
@@ -221,7 +229,9 @@ class WorkloadPolicyRulesTest {
     void aLimitFromBeforeTheMaxMayStayOrShrink(String limit, boolean allowed) {
         policy("default", "runTime: {max: 72h}");
 
-        assertThat(rules(updating(stating(job(""), "100h"), stating(job(""), limit))).checkJob(SETTINGS).allowed())
+        assertThat(rules(updating(stating(job(""), "100h"), stating(job(""), limit)))
+                        .checkJob(SETTINGS)
+                        .allowed())
                 .isEqualTo(allowed);
     }
 

@@ -112,7 +112,11 @@ public record MemberPodFacts(
                         : WorkloadFacts.wholeNumber(annotations.get(Keys.GROUP_MIN_MEMBER))
                                 .orElse(1),
                 owners.stream().map(MemberPodFacts::withoutBlocking).toList(),
-                PropagatedMetadata.forGroup(labels, PropagatedMetadata.withDeadline(annotations, AutoGroups.ownerOf(metadata).isEmpty() ? spec.activeDeadlineSeconds() : null)),
+                PropagatedMetadata.forGroup(
+                        labels,
+                        PropagatedMetadata.withDeadline(
+                                annotations,
+                                AutoGroups.ownerOf(metadata).isEmpty() ? spec.activeDeadlineSeconds() : null)),
                 queue,
                 queue.isEmpty() ? queueLabelWarning(labels) : null,
                 spec.priorityClassName().isEmpty() ? null : spec.priorityClassName(),

@@ -64,7 +64,9 @@ public record WorkloadFacts(
                 plain.ref,
                 false,
                 plain.minMember,
-PropagatedMetadata.withDeadline(plain.annotations, job.getSpec() == null ? null : job.getSpec().getActiveDeadlineSeconds()),
+                PropagatedMetadata.withDeadline(
+                        plain.annotations,
+                        job.getSpec() == null ? null : job.getSpec().getActiveDeadlineSeconds()),
                 group,
                 plain.minMember > 1 || !group.isEmpty() ? podsLeft(job) : null);
     }

@@ -1,6 +1,5 @@
 package io.merapi.controller.core.facts;
 
-import org.jspecify.annotations.Nullable;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
@@ -8,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** The labels and annotations that pass from a job to its pods, and from a pod to its automatic group. */
 public record PropagatedMetadata(Map<String, String> labels, Map<String, String> annotations) {

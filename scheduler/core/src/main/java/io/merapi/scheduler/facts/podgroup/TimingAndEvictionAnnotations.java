@@ -36,7 +36,7 @@ public record TimingAndEvictionAnnotations(
         return new TimingAndEvictionAnnotations(
                 AnnotationParser.duration(annotations.get(Keys.RUNNING_ESTIMATE)),
                 JobAnnotations.activeDeadline(annotations.get(Keys.ACTIVE_DEADLINE))
-.or(() -> JobAnnotations.activeDeadline(annotations.get(Keys.WORKLOAD_DEADLINE)))
+                        .or(() -> JobAnnotations.activeDeadline(annotations.get(Keys.WORKLOAD_DEADLINE)))
                         .orElse(null),
                 AnnotationParser.duration(
                         annotations.getOrDefault(Keys.SLA_WAITING_TIME, annotations.get("sla-waiting-time"))),
