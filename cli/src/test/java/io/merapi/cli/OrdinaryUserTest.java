@@ -2,20 +2,28 @@ package io.merapi.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.Json;
 import io.merapi.api.batch.Job;
+import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.estimate.EstimatedCluster;
 import io.merapi.cli.objects.Access;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.queues.QueueSummary;
+import io.merapi.cli.simulate.Simulation;
 import io.merapi.cli.why.ExplainedWorkload;
 import io.merapi.cli.why.KubectlRemedyFactory;
 import io.merapi.cli.why.Viewer;
 import io.merapi.cli.why.WaitExplainer;
 import io.merapi.cli.why.WaitExplanation;
+import io.merapi.inmemory.store.StoredObject;
+import java.io.IOException;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a user is told who sees every PodGroup, but the vcjobs and pods of the namespace own only. */
@@ -43,15 +51,17 @@ class OrdinaryUserTest {
                 """.formatted(namespace, name, queue, pods, GpuSnapshots.template("cpu: 1, " + gpus));
     }
 
-    /** Seven of eight GPUs are in use, and z-mine waits behind two jobs of another namespace. */
+    /** Seven of eight GPUs are in use, and z-mine waits behind two of its user's jobs in another namespace. */
     private static ClusterSnapshot busy(String resource) {
         return GpuSnapshots.after(CLUSTER
-                + job("other", "a-first", "team", 1, resource + ": 4")
-                + job("other", "a-second", "rest", 3, resource + ": 1")
-                + job("other", "b-ahead", "team", 2, resource + ": 4")
-                + job("other", "c-ahead", "team", 2, resource + ": 4")
-                + job("own", "z-mine", "team", 2, resource + ": 1")
-                + job("other", "zz-behind", "team", 2, resource + ": 4"));
+                + by(
+                        "user-a",
+                        job("other", "a-first", "team", 1, resource + ": 4")
+                                + job("other", "a-second", "rest", 3, resource + ": 1")
+                                + job("other", "b-ahead", "team", 2, resource + ": 4")
+                                + job("other", "c-ahead", "team", 2, resource + ": 4")
+                                + job("own", "z-mine", "team", 2, resource + ": 1")
+                                + job("other", "zz-behind", "team", 2, resource + ": 4")));
     }
 
     private static EstimatedCluster estimate(ClusterSnapshot whole, String visibleNamespace) {
@@ -136,6 +146,90 @@ class OrdinaryUserTest {
         assertThat(answer.holders()).isEqualTo(forAdministrator.holders());
         assertThat(changes(forAdministrator)).anyMatch(change -> change.startsWith("fits without"));
         assertThat(changes(answer)).containsExactly("fits with minAvailable 1");
+    }
+
+    private static String by(String user, String job) {
+        return job.replace(
+                "metadata: {",
+                "metadata: {annotations: {merapi.io/user: " + user + ", merapi.io/running-estimate: 2h}, ");
+    }
+
+    /** The snapshot of the same cluster an hour later. */
+    private static ClusterSnapshot later(ClusterSnapshot cluster) {
+        return new Simulation(cluster)
+                .runUntil(cluster.time().plusSeconds(3_600))
+                .snapshot();
+    }
+
+    @Test
+    void theLineFollowsTheUsersPastUseAndTheHoldersEndAsTheyReallyDo() {
+        ClusterSnapshot whole = later(GpuSnapshots.after(CLUSTER
+                + by("user-b", job("other", "a-first", "team", 2, "nvidia.com/gpu: 4"))
+                + by("user-b", job("other", "b-older", "team", 2, "nvidia.com/gpu: 4"))
+                + by("user-c", job("other", "c-light", "team", 2, "nvidia.com/gpu: 4"))
+                + by("user-a", job("own", "z-mine", "team", 2, "nvidia.com/gpu: 4"))));
+        WaitExplanation forAdministrator = why(whole, Viewer.UNRESTRICTED);
+
+        WaitExplanation answer =
+                why(estimate(whole, "own").snapshot(), new Viewer(OrdinaryUserTest::editorMay, Viewer.Pods.ESTIMATED));
+
+        assertThat(answer.ahead()).isEqualTo(forAdministrator.ahead()).containsExactly("vcjob/c-light in other");
+        assertThat(answer.holders().getFirst())
+                .isEqualTo(forAdministrator.holders().getFirst());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"own, true, true", "other, true, false", "own, false, false"})
+    void anotherQueueIsSuggestedOnlyIfItIsKnownToAdmitTheNamespace(
+            String admitted, boolean seesPolicies, boolean suggested) {
+        ClusterSnapshot whole = GpuSnapshots.after(CLUSTER.replace("weight: 3", "capability: {nvidia.com/gpu: 4}")
+                + """
+                ---
+                {apiVersion: merapi.io/v1alpha1, kind: QueuePolicy, metadata: {name: default},
+                  spec: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %s}}}}
+                ---
+                {apiVersion: v1, kind: Namespace, metadata: {name: own, labels: {kubernetes.io/metadata.name: own}}}
+                """.formatted(admitted)
+                + job("other", "first", "team", 1, "nvidia.com/gpu: 4")
+                + job("own", "z-mine", "team", 1, "nvidia.com/gpu: 1"));
+        var viewer = new Viewer(
+                right -> editorMay(right) && (seesPolicies || !right.resource().equals("queuepolicies")),
+                Viewer.Pods.ESTIMATED);
+
+        List<String> changes = changes(why(estimate(whole, "own").snapshot(), viewer));
+
+        assertThat(changes.stream().anyMatch(change -> change.startsWith("fits in queue default")))
+                .as("%s", changes)
+                .isEqualTo(suggested);
+        assertThat(changes).noneMatch(change -> change.contains("capability"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "{'spec': {'minMember': 2147483647}, 'status': {'running': -5, 'succeeded': -2147483647}}",
+                "{'spec': {'minMember': -1, 'minResources': {'cpu': '-1', 'a b': '1e99'}}}",
+                "{'metadata': {'annotations': {'merapi.io/task-shapes': '{\\'tasks\\': [{\\'replicas\\': 2, \\'gpu\\': {\\'count\\': -1}}, {\\'replicas\\': -3}]}'}}}"
+            })
+    void anotherTenantsAbsurdPodGroupDoesNotFailTheCommand(String patch) throws IOException {
+        ClusterSnapshot whole = busy("nvidia.com/gpu");
+        StoredObject group = whole.all(PodGroup.class).iterator().next();
+        ObjectNode absurd = group.patched(
+                        Json.MAPPER.readTree("{\"metadata\": {\"annotations\": {\"merapi.io/task-shapes\": null}}}"))
+                .patched(Json.MAPPER.readTree(patch.replace('\'', '"')))
+                .json();
+        var cluster = new ClusterSnapshot(
+                whole.time(),
+                whole.schedulerSettings(),
+                Stream.concat(whole.all().stream(), Stream.of(new StoredObject(PodGroup.class, absurd)))
+                        .toList());
+
+        EstimatedCluster estimate = estimate(cluster, "own");
+
+        assertThat(estimate.plausible()).isFalse();
+        assertThat(why(estimate.snapshot(), new Viewer(_ -> true, Viewer.Pods.PARTLY_ESTIMATED))
+                        .place())
+                .isPositive();
     }
 
     @Test

@@ -72,7 +72,7 @@ public record EstimatedCluster(ClusterSnapshot snapshot, boolean plausible) {
         known &= submit(waiting, placing);
         Stream<StoredObject> standIns = placing.snapshot().all(Pod.class).stream()
                 .filter(pod -> !showsPodsOf.test(pod.namespace()))
-                .map(EstimatedCluster::withOwnUid);
+                .map(pod -> asStored(pod, visible));
         // The simulated controller would create the pods of a running job again, since the stand-ins are not its own.
         Stream<StoredObject> kept = visible.all().stream()
                 .filter(object -> object.kind() != Job.class
@@ -83,10 +83,16 @@ public record EstimatedCluster(ClusterSnapshot snapshot, boolean plausible) {
         return new EstimatedCluster(estimate, known && accountsForTheGpus(estimate));
     }
 
-    /** Each simulation numbers its objects from the same start, so the next one would use the UID and version again. */
-    private static StoredObject withOwnUid(StoredObject pod) {
+    /** A bound pod gets its group's start, from which the job's end is estimated. */
+    private static StoredObject asStored(StoredObject pod, ClusterSnapshot visible) {
         ObjectNode copy = pod.json().deepCopy();
+        // Each simulation numbers its objects from the same start, so the next one would use the UID and version again.
         copy.withObjectProperty("metadata").put("uid", pod.key()).put("resourceVersion", "1");
+        visible.find(PodGroup.class, StoredObject.key(pod.namespace(), pod.annotation(Keys.GROUP_NAME)))
+                .map(group -> JobSummary.ofGroup(group).started())
+                .filter(started -> !started.isEmpty() && !pod.nodeName().isEmpty())
+                .ifPresent(started -> copy.withArray("/status/conditions")
+                        .forEach(condition -> ((ObjectNode) condition).put("lastTransitionTime", started)));
         return new StoredObject(Pod.class, copy);
     }
 

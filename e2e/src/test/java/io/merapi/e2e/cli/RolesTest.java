@@ -107,6 +107,7 @@ class RolesTest {
                 .noneMatch(change -> change.contains("without") || change.contains("more node"));
         assertThat(shell.run("kubectl merapi jobs --mine --as=user-a --as-group=viewers"))
                 .containsPattern("mine +team .* user-a ");
+        shell.run("kubectl merapi usage --by user --as=user-a --as-group=viewers");
         assertThat(shell.run("kubectl merapi jobs --user=user-b --as=user-a --as-group=viewers"))
                 .isEmpty();
         assertThat(shell.run("kubectl merapi jobs -A --as=user-a --as-group=viewers"))
