@@ -1,5 +1,6 @@
 package io.merapi.scheduler.cache;
 
+import io.merapi.api.WireValues;
 import io.merapi.api.usage.UsageKey;
 import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.UsageRecordFacts;
@@ -125,13 +126,13 @@ final class PodUsageMeter {
         QueueInfo queue = pod.facts.boundQueue().isEmpty() && pod.gang != null
                 ? pod.gang.queue
                 : cache.queues().named(pod.facts.boundQueue());
-        if (queue == null) {
+        if (queue == null || !PodQueueCharges.mayCharge(pod, queue, cache.affinity())) {
             return null;
         }
         NodeInfo node = cache.nodes().find(pod.facts.node()).orElse(null);
         ResourceVector request = node == null
                 ? new GpuAccountingRates(cache.resources(), List.of()).withDerived(pod.shape.request())
                 : node.cards.charge(pod.shape.request(), AssignmentLedger.bookingOf(pod, node));
-        return reading(queue, pod.user(), request, node);
+        return reading(queue, WireValues.textOr(pod.facts.boundUser(), pod.user()), request, node);
     }
 }

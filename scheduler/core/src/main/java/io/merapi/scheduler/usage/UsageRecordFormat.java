@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
 
 /** Converts between a {@link UsageTable} and the spec of its record, and keeps that within its size. */
 record UsageRecordFormat(ResourceIndex resources) {
-    /** A sixth of what etcd takes in one object. It holds about 3,000 users. */
+    /** A sixth of what etcd takes in one object. It holds 2,000 to 3,000 users. */
     static final int MAX_BYTES = 256 * 1024;
 
     /** Amounts are written to a thousandth of a core, GPU or GiB for one second. Less than that counts as none. */

@@ -135,6 +135,17 @@ class UsageRecordTest {
     }
 
     @Test
+    void fillsInAFinishedPodUnderTheUserThatItWasBoundFor() {
+        cluster.add(twoCpus("a").runsFor(30))
+                .advanceSeconds(40)
+                .deletePodGroup("a")
+                .restartScheduler()
+                .runUntilIdle();
+
+        assertThat(cpuSeconds()).containsOnly(entry(USER_A, 60.0));
+    }
+
+    @Test
     void losesOnlyTheLastMinutesOfAPodThatIsDeletedWhileNoSchedulerRuns() {
         cluster.add(twoCpus("a")).advanceSeconds(HOUR).deleteJob("a");
         cluster.stopSchedulerFor(Duration.ofMinutes(1)).advanceSeconds(HOUR);
