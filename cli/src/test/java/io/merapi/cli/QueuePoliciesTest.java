@@ -67,7 +67,8 @@ class QueuePoliciesTest {
 
     @Test
     void whyNamesThePolicyAndSuggestsAClassThatItAllows() {
-        assertThat(why("speech", "queue: vision")).contains("NamespaceNotAllowed", "QueuePolicy \"vision\"");
+        assertThat(why("speech", "queue: vision"))
+                .contains("NamespaceNotAllowed", "QueuePolicy \"vision\"", "may use the queue small.");
         assertThat(why("vision", "queue: vision, priorityClassName: high"))
                 .contains("PriorityClassNotAllowed", "starts with priorityClassName low");
     }

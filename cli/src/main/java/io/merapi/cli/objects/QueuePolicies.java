@@ -5,12 +5,14 @@ import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.merapi.api.queuepolicy.EffectivePolicy;
 import io.merapi.api.queuepolicy.PolicyRules;
 import io.merapi.api.queuepolicy.QueuePolicy;
+import io.merapi.api.queuetree.QueueTree;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.facts.QueuePolicyFacts;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -46,6 +48,16 @@ public final class QueuePolicies {
         return cluster.find(Namespace.class, namespace)
                 .map(object -> policy.admits(labelsOf(object)))
                 .orElseGet(() -> policy.namespaces().isEmpty() && policy.admits(Map.of()));
+    }
+
+    /** The open leaf queues that the namespace may use, in order of name. */
+    public List<String> usableQueues(String namespace) {
+        QueueTree<StoredObject> tree = QueueObjects.tree(cluster);
+        return tree.all().stream()
+                .filter(queue -> !QueueObjects.isClosedOrClosing(queue))
+                .map(StoredObject::name)
+                .filter(queue -> tree.isLeaf(queue) && mayUse(namespace, queue))
+                .toList();
     }
 
     public boolean allowsClass(String queue, String priorityClass) {

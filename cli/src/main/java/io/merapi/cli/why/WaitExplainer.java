@@ -170,6 +170,7 @@ public final class WaitExplainer {
         List<WaitExplanation.Suggestion> suggestions =
                 reproduced ? suggestions(cluster, now, simulator, kubectl, pending) : List.of();
         if (reproduced) {
+            notes.addAll(QueuePolicyNotes.of(cluster, workload.object().namespace(), status.reason()));
             notes.addAll(simulator.notes(suggestions));
         }
         if (estimated) {

@@ -78,7 +78,7 @@ class QueuePolicyTest {
         assertRefused(vcjob("j", 3).queue("vision"), "need 3 pods");
         assertRefused(vcjob("j", 1).queue("vision").priorityClass("high"), "does not allow priority class");
         assertRefused(vcjob("j", 1).withSpec("{'schedulerName': 'default-scheduler'}"), "does not enforce");
-        assertRefused(vcjob("j", 1).withPodSpec("{'nodeName': 'one'}"), "without the scheduler");
+        assertRefused(vcjob("j", 1).withPodSpec("{'nodeName': 'one'}"), "use a nodeSelector");
         assertRefused(
                 "{apiVersion: merapi.io/v1alpha1, kind: QueuePolicy, metadata: {name: default}, spec: {runTime: {max: 3d}}}",
                 "write days as hours");
@@ -103,7 +103,8 @@ class QueuePolicyTest {
         });
         assertThat(shell.run("kubectl merapi queues"))
                 .containsPattern("vision +no +team=vision +none +pods=2 +max=72h");
-        assertThat(shell.run("kubectl merapi why pod/bare")).contains("NamespaceNotAllowed", "it may use default");
+        assertThat(shell.run("kubectl merapi why pod/bare"))
+                .contains("NamespaceNotAllowed", "may use the queue default");
         assertThat(shell.run("kubectl merapi doctor")).contains("OK       queue policies: there are 1");
 
         joinTeam();
@@ -118,7 +119,8 @@ class QueuePolicyTest {
         workloads.submit(
                 vcjob("pinned", 1).withPodSpec("{'nodeName': 'one'}").podAnnotation("merapi.io/bound-queue", "vision"));
 
-        workloads.awaitMessage("pinned", "only a scheduler may");
-        assertThat(cluster.pods()).isEmpty();
+        workloads.awaitBound("pinned", 1);
+        assertThat(cluster.pod("pinned-w-0").getMetadata().getAnnotations())
+                .containsEntry("merapi.io/bound-queue", "default");
     }
 }

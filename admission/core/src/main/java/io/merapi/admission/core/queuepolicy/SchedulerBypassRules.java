@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Refuses a vcjob whose pods would get their nodes without this scheduler, which is what enforces the policies. It
+ * Refuses a vcjob that names a node, or another scheduler than this one, which is what enforces the policies. It
  * applies in a namespace that any policy selects, and to every job in a queue that has a policy.
  */
 final class SchedulerBypassRules {
@@ -59,8 +59,7 @@ final class SchedulerBypassRules {
             if (!pod.at("nodeName").valueIn(job).asText("").isEmpty()) {
                 result.deny(
                         pod.at("nodeName"),
-                        "would start the pods without the scheduler, and " + cause
-                                + "; use a nodeSelector on kubernetes.io/hostname instead");
+                        "is not allowed, because " + cause + "; use a nodeSelector on kubernetes.io/hostname instead");
             }
         }
     }
