@@ -10,6 +10,9 @@ scheduler:
           - name: gang
           - name: conformance
           - name: pdb
+          - name: fairshare
+            arguments:
+              fairshare.halfLifeMinutes: 10080
       - plugins:
           - name: overcommit
           - name: drf

@@ -101,6 +101,9 @@ scheduler:
       - name: priority
       - name: gang
       - name: conformance
+      - name: fairshare
+        arguments:
+          fairshare.halfLifeMinutes: 10080
     - plugins:
       - name: overcommit
       - name: drf

@@ -2,6 +2,7 @@ package io.merapi.cli.queues;
 
 import io.merapi.api.WireValues;
 import io.merapi.api.scheduling.Queue;
+import io.merapi.api.usage.UsageRecord;
 import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.estimate.EstimatedCluster;
@@ -11,12 +12,15 @@ import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.output.OutputFormat;
 import io.merapi.cli.output.ResourceUtilization;
 import io.merapi.cli.output.Terminal;
+import io.merapi.scheduler.Scheduler;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -36,7 +40,9 @@ public final class QueuesCommand implements Runnable {
 
     @Override
     public void run() {
-        ClusterLister listing = clusterOptions.listCluster(SchedulingKinds.FOR_USAGE);
+        ClusterLister listing = clusterOptions.listCluster(
+                Stream.concat(SchedulingKinds.FOR_USAGE.stream(), Stream.of(UsageRecord.class))
+                        .toList());
         listing.require(Queue.class);
         ClusterSnapshot cluster = listing.snapshot();
         var notes = new ArrayList<>(listing.notes());
@@ -49,14 +55,22 @@ public final class QueuesCommand implements Runnable {
                         "The deserved shares may be inexact: you may not list all pods, and some PodGroups do not say what theirs ask for.");
             }
         }
-        List<QueueSummary> queues = QueueSummary.allIn(cluster, listing.showsAllGroups() ? cluster.scheduler() : null);
+        Scheduler scheduler = listing.showsAllGroups() ? cluster.scheduler() : null;
+        List<QueueSummary> queues = QueueSummary.allIn(cluster, scheduler);
         if (queues.isEmpty()) {
             throw new CommandException(
                     "the cluster has no queues; Merapi's scheduler creates root and default when it starts");
         }
         List<PolicySummary> policies = PolicySummary.allIn(cluster, queues, clusterOptions.namespace());
-        format.print(terminal, new TreeMap<>(Map.of("queues", queues, "queuePolicies", policies)), () -> {
+        Optional<FairShareStanding> standing = Optional.ofNullable(scheduler)
+                .filter(_ -> listing.shows(UsageRecord.class, ""))
+                .flatMap(Scheduler::pastUse)
+                .map(FairShareStanding::of);
+        var output = new TreeMap<String, Object>(Map.of("queues", queues, "queuePolicies", policies));
+        standing.ifPresent(known -> output.put("fairShare", known));
+        format.print(terminal, output, () -> {
             show(queues, listing.showsAllGroups());
+            standing.ifPresent(known -> known.showTables(terminal, format.isWide()));
             PolicySummary.show(terminal, policies, clusterOptions.namespace());
         });
         notes.forEach(terminal::errorLine);

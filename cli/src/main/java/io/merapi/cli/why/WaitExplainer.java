@@ -13,6 +13,7 @@ import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.objects.LostPod;
 import io.merapi.cli.objects.WorkloadNames;
 import io.merapi.cli.output.ResourceUtilization;
+import io.merapi.cli.queues.FairShareStanding;
 import io.merapi.cli.simulate.Simulation;
 import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.cache.WaitReason;
@@ -36,7 +37,7 @@ public final class WaitExplainer {
     private static final int MAX_SUGGESTIONS = 4;
     private static final int MAX_LISTED = 10;
     private static final PendingGangExplanation NOT_QUEUED =
-            new PendingGangExplanation(List.of(), 0, "", List.of(), List.of(), List.of());
+            new PendingGangExplanation(List.of(), 0, "", List.of(), List.of(), List.of(), null);
 
     /**
      * Reasons that come from a failed write or a step in progress. A snapshot lacks that state, so a simulation cannot
@@ -94,6 +95,7 @@ public final class WaitExplainer {
                 "",
                 List.of(),
                 expectedStart(workload),
+                null,
                 List.of(),
                 notes);
     }
@@ -196,6 +198,7 @@ public final class WaitExplainer {
                 pending.resource(),
                 othersMatter ? holders(cluster, pending, notes) : List.of(),
                 expectedStart(estimated ? workload : now),
+                line.standing() == null || !othersMatter ? null : FairShareStanding.of(line.standing()),
                 suggestions,
                 notes);
     }

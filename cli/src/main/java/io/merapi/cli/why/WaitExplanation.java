@@ -1,6 +1,8 @@
 package io.merapi.cli.why;
 
+import io.merapi.cli.queues.FairShareStanding;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The answer to "why is it waiting?". The components are the fields of the JSON output.
@@ -9,6 +11,7 @@ import java.util.List;
  * @param workload the same for people, which differs for an automatic PodGroup
  * @param place its position among the {@code inLine} jobs that wait in its queue, or 0 if it is not queued
  * @param resource the scarce resource, in which the amounts of the holders are given
+ * @param fairShare the standing of its queue and its user by past use, if that is known and matters
  * @param notes what could not be seen or tried
  */
 public record WaitExplanation(
@@ -26,6 +29,7 @@ public record WaitExplanation(
         String resource,
         List<ResourceHolder> holders,
         String expectedStart,
+        @Nullable FairShareStanding fairShare,
         List<Suggestion> suggestions,
         List<String> notes) {
     /**

@@ -15,6 +15,7 @@ import io.merapi.cli.simulate.SimulationInput;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -140,6 +141,8 @@ public final class WhyCommand implements Runnable {
                                     explanation.expectedStart(),
                                     "not known; that takes a runningEstimate on the jobs in its way"));
         }
+        Optional.ofNullable(explanation.fairShare()).ifPresent(standing -> standing.showSentences(terminal));
+
         if (!explanation.holders().isEmpty()) {
             heading("Who holds the " + explanation.resource() + " that it could use:", "");
             terminal.table(

@@ -9,6 +9,7 @@ import io.merapi.scheduler.plan.UsageWrite;
 import io.merapi.scheduler.recovery.FailureRecovery;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.status.MetricsSnapshot;
+import io.merapi.scheduler.status.PastUseReport;
 import io.merapi.scheduler.status.PendingGangExplanation;
 import io.merapi.scheduler.status.UsageSnapshot;
 import io.merapi.scheduler.usage.UsageCounters;
@@ -54,6 +55,11 @@ public final class Scheduler {
     /** Costs a pass over all gangs, so it is for occasional use. */
     public MetricsSnapshot metrics() {
         return failureRecovery.scheduler().metrics();
+    }
+
+    /** Empty without the fairshare plugin. It costs a pass over all queues and users. */
+    public Optional<PastUseReport> pastUse() {
+        return failureRecovery.scheduler().pastUse();
     }
 
     /** Costs a pass over all nodes and pods. */

@@ -13,6 +13,7 @@ import io.merapi.scheduler.preemption.ReclaimWaits;
 import io.merapi.scheduler.recovery.RecoverableScheduler;
 import io.merapi.scheduler.status.HoldCheckpointer;
 import io.merapi.scheduler.status.MetricsSnapshot;
+import io.merapi.scheduler.status.PastUseReport;
 import io.merapi.scheduler.status.PendingGangExplanation;
 import io.merapi.scheduler.status.StatusUpdater;
 import java.time.Instant;
@@ -77,6 +78,10 @@ final class SchedulingCycleRunner implements RecoverableScheduler {
 
     MetricsSnapshot metrics() {
         return schedulingCycle.metrics();
+    }
+
+    Optional<PastUseReport> pastUse() {
+        return schedulingCycle.pastUse();
     }
 
     Optional<PendingGangExplanation> explain(String namespace, String group) {

@@ -277,6 +277,11 @@ public final class Gang {
         return images.getOrDefault(role, List.of());
     }
 
+    /** Whether the pod, one of this gang's, is restarted whenever it ends, as a Deployment's is. */
+    public boolean runsForEver(PodInfo pod) {
+        return pod.facts().preemption().restartsAlways() && !expectedPods.isVcjob() && !runTime.hasEstimate();
+    }
+
     /** When its estimate or its limit on running time runs out, counting from now if it has not started. Null without either. */
     public @Nullable Instant expectedEnd(Instant now) {
         return runTime.expectedEnd(now);

@@ -2,6 +2,7 @@ package io.merapi.scheduler.cache;
 
 import io.merapi.api.queuepolicy.EffectivePolicy;
 import io.merapi.scheduler.facts.QueueFacts;
+import io.merapi.scheduler.facts.QueueFacts.HierarchyLevel;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -88,6 +89,16 @@ public final class QueueInfo {
         List<QueueInfo> apart = pathToRoot();
         apart.removeAll(other.pathToRoot());
         return apart;
+    }
+
+    /** Its path from the top of the tree, with the weights: from its hierarchy annotations, or else from its parents. */
+    public List<HierarchyLevel> weightedPath() {
+        List<HierarchyLevel> annotated = spec().options().hierarchy();
+        return !annotated.isEmpty()
+                ? annotated
+                : pathToRoot().reversed().stream()
+                        .map(each -> new HierarchyLevel(each.name(), each.spec().weight()))
+                        .toList();
     }
 
     /** The usage of this queue and its descendants. */

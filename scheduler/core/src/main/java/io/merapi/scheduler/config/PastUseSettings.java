@@ -14,15 +14,13 @@ import org.jspecify.annotations.Nullable;
  * @param resource the resource whose use counts. If null, GPUs count for a gang that needs GPUs, and CPU for any other
  * @param resourceByQueue what replaces {@code resource} between the users of a queue
  * @param enqueueGate whether the gangs of a user who has a fair share of the queue are kept from being enqueued
- * @param hierarchy whether queues are compared level by level of their tree
  */
 public record PastUseSettings(
         Duration halfLife,
         Set<String> targetQueues,
         @Nullable String resource,
         Map<String, String> resourceByQueue,
-        boolean enqueueGate,
-        boolean hierarchy) {
+        boolean enqueueGate) {
     public boolean appliesTo(String queue) {
         return targetQueues.isEmpty() || targetQueues.contains(queue);
     }

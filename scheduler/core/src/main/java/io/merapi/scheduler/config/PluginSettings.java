@@ -25,6 +25,11 @@ public interface PluginSettings {
         PastUseSettings pastUse();
     }
 
+    /** Settings of a plugin that reads {@code enableHierarchy}. */
+    interface Hierarchical extends PluginSettings {
+        boolean hierarchy();
+    }
+
     /** Settings of the vGPU contract. */
     interface DeviceSharing extends PluginSettings {
         VgpuSettings vgpu();

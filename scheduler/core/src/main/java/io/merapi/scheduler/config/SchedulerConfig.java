@@ -29,11 +29,11 @@ public record SchedulerConfig(
               - name: priority
               - name: gang
               - name: conformance
-            - plugins:
-              - name: overcommit
               - name: fairshare
                 arguments:
                   fairshare.halfLifeMinutes: 10080
+            - plugins:
+              - name: overcommit
               - name: drf
               - name: predicates
               - name: proportion

@@ -18,6 +18,7 @@ import io.merapi.scheduler.minresources.MinResourcesCheck;
 import io.merapi.scheduler.minresources.MinResourcesFairShareLimit;
 import io.merapi.scheduler.minresources.MinResourcesHolds;
 import io.merapi.scheduler.nodereservation.NodeReservationAction;
+import io.merapi.scheduler.pastuse.waiting.PastUseMessages;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.preemption.PreemptionAction;
 import io.merapi.scheduler.preemption.PreemptionExecutor;
@@ -60,6 +61,7 @@ final class FeatureRegistry {
     final ReservationAction reservations;
     final BackfillAction backfill;
     final StartTimeEstimator startTimes;
+    final PastUseMessages pastUseMessages;
     final HoldLimitAction holdLimits;
     final PreemptionExecutor preemptionExecutor;
     final PreemptionAction preemption;
@@ -106,6 +108,7 @@ final class FeatureRegistry {
         reservations = new ReservationAction(cache, framework, placer, schedulingQueue, holds, reservationIdleBudgets);
         backfill = new BackfillAction(cache, framework, placer, schedulingQueue, schedulability, reservations);
         startTimes = new StartTimeEstimator(cache, userOrder, placer, schedulingQueue, reservations);
+        pastUseMessages = new PastUseMessages(cache, schedulingQueue, framework.queueStandings());
         holdLimits = new HoldLimitAction(
                 cache,
                 holds,

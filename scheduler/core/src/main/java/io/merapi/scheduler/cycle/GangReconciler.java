@@ -149,6 +149,7 @@ final class GangReconciler implements RequeueHooks {
         features.reservations.trackStarvation(
                 gang, bucket, features.preemption.reconcileReclaimWait(gang, bucket), cycle.now());
         features.startTimes.reconcile(gang);
+        features.pastUseMessages.reconcile(gang);
 
         // 7. What it has been given counts against its user from the next turn on.
         features.userOrder.reconcile(gang);

@@ -6,7 +6,10 @@ import io.merapi.scheduler.cache.GangException;
 import io.merapi.scheduler.enqueue.EnqueueAction;
 import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.feature.CycleStep;
+import io.merapi.scheduler.pastuse.QueueStandings;
 import io.merapi.scheduler.status.MetricsSnapshot;
+import io.merapi.scheduler.status.PastUseReport;
+import io.merapi.scheduler.status.PastUseReporter;
 import io.merapi.scheduler.status.PendingGangExplainer;
 import io.merapi.scheduler.status.PendingGangExplanation;
 import java.util.ArrayList;
@@ -58,6 +61,8 @@ public final class SchedulingCycle {
         steps.add(features.resourceQuotas::offerFreedQuota);
         // A suspended reservation must get the capacity that it was waiting for before other gangs take it.
         steps.add(features.reservations::resumeSuspended);
+        // A reservation must not keep capacity from the queue whose turn has come.
+        steps.add(features.reservations::endIfTurnIsOver);
         // Places gangs in queue and job order. One that does not fit preempts or reclaims at its turn.
         steps.add(this::allocateAfterRequeueing);
         // Only a gang that could not be placed needs a reservation, and only then is there reserved capacity to
@@ -75,6 +80,7 @@ public final class SchedulingCycle {
         steps.add(features.nodeReservations);
         // An estimate is worth its cost only when nothing else will change.
         steps.add(features.startTimes::update);
+        steps.add(features.pastUseMessages::update);
     }
 
     public void run(CurrentCycle cycle) {
@@ -85,6 +91,11 @@ public final class SchedulingCycle {
             next = steps.get(next).run(cycle) ? 0 : next + 1;
         }
         dispatcher.cycleEnded(cycle);
+        QueueStandings standings = features.framework.queueStandings();
+        if (standings != null
+                && !features.framework.preemptionRules().reclaimPlugins().isEmpty()) {
+            standings.waits().update();
+        }
     }
 
     private boolean reconcileChangedGangs(CurrentCycle cycle) {
@@ -109,6 +120,13 @@ public final class SchedulingCycle {
 
     public MetricsSnapshot metrics() {
         return MetricsSnapshot.of(cache, allocate.shares());
+    }
+
+    /** Empty without the fairshare plugin. */
+    public Optional<PastUseReport> pastUse() {
+        return cache.config()
+                .pastUse()
+                .map(settings -> new PastUseReporter(cache, settings, features.schedulingQueue).all());
     }
 
     /** Empty unless the gang is in the scheduling queue. */

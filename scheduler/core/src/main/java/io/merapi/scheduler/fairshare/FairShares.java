@@ -174,6 +174,8 @@ public final class FairShares implements DeservedShares {
             long inUse = Pool.sum(cache.nodes().pools(), queue::usedIn).get(ResourceIndex.ANY_GPU);
             return new QueueOrderKey(
                     queue,
+                    requested,
+                    pools,
                     inUse < gpus(queue),
                     (double) inUse / Math.max(1, cache.nodes().allocatable().get(ResourceIndex.ANY_GPU)));
         }
@@ -182,6 +184,8 @@ public final class FairShares implements DeservedShares {
         IntPredicate compared = resource -> cache.resources().isOrdinary(resource) && requested.get(resource) > 0;
         return new QueueOrderKey(
                 queue,
+                requested,
+                pools,
                 requested
                         .positiveResources()
                         .filter(compared)

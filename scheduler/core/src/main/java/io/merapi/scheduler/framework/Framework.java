@@ -21,6 +21,7 @@ import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.config.SchedulerConfig.Action;
 import io.merapi.scheduler.config.SchedulerConfig.PluginSwitch;
 import io.merapi.scheduler.facts.podgroup.TimingAndEvictionAnnotations;
+import io.merapi.scheduler.pastuse.QueueStandings;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Duration;
 import java.util.Comparator;
@@ -47,6 +48,7 @@ public final class Framework {
     private final List<JobOrderPlugin> jobOrders;
     private final List<TaskOrderPlugin> taskOrders;
     private final List<QueueOrderPlugin> queueOrders;
+    private final @Nullable QueueStandings queueStandings;
     private final List<EnqueuePlugin> enqueuePlugins;
     private final List<PoolPlugin> poolFilters;
     private final List<PoolPlugin> poolScores;
@@ -68,7 +70,12 @@ public final class Framework {
         taskOrders = plugins.collect(TaskOrderPlugin.class, PluginSwitch.TASK_ORDER).stream()
                 .sorted(Comparator.comparing(plugin -> !plugin.overridesFileOrder()))
                 .toList();
-        queueOrders = plugins.collect(QueueOrderPlugin.class, PluginSwitch.QUEUE_ORDER);
+        queueOrders = plugins.collect(QueueOrderPlugin.class, PluginSwitch.QUEUE_ORDER).stream()
+                .sorted(Comparator.comparing(plugin -> !plugin.overridesFileOrder()))
+                .toList();
+        queueStandings = config.pastUse(PluginSwitch.QUEUE_ORDER)
+                .map(settings -> new QueueStandings(cache, settings))
+                .orElse(null);
         enqueuePlugins = plugins.collect(EnqueuePlugin.class, PluginSwitch.JOB_ENQUEUED);
         poolFilters = plugins.collect(PoolPlugin.class, PluginSwitch.PREDICATE);
         poolScores = plugins.collect(PoolPlugin.class, PluginSwitch.NODE_ORDER);
@@ -115,6 +122,11 @@ public final class Framework {
                 ? order
                 : a.queue().facts().created().compareTo(b.queue().facts().created());
         return order != 0 ? order : a.queue().name().compareTo(b.queue().name());
+    }
+
+    /** Null unless past use orders the queues. */
+    public @Nullable QueueStandings queueStandings() {
+        return queueStandings;
     }
 
     /** Whether serving one queue can change how two others compare. */

@@ -15,4 +15,9 @@ public non-sealed interface QueueOrderPlugin extends Plugin {
      * queues can be kept in a heap.
      */
     boolean dependsOnOtherQueues();
+
+    /** Whether this plugin is asked before the others, wherever the file lists it. */
+    default boolean overridesFileOrder() {
+        return false;
+    }
 }

@@ -12,6 +12,8 @@ import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.framework.PreemptionRules;
 import io.merapi.scheduler.framework.ReclaimPlugin;
+import io.merapi.scheduler.pastuse.QueueStandings;
+import io.merapi.scheduler.pastuse.TurnProtection;
 import io.merapi.scheduler.placement.TopologyDomainFinder;
 import io.merapi.scheduler.reservation.ReservationState;
 import io.merapi.scheduler.resources.ResourceVector;
@@ -37,6 +39,7 @@ public final class VictimCandidateFinder {
     private final @Nullable Duration overrunGrace;
     private final boolean priorityPluginEnabled;
     private final Consumer<Instant> retryTimes;
+    private final @Nullable TurnProtection turns;
     private boolean excessSpent;
     private boolean relaxed;
 
@@ -51,6 +54,16 @@ public final class VictimCandidateFinder {
         this.overrunGrace = framework.config().actionSettings().overrunGrace();
         this.priorityPluginEnabled = framework.preemptionRules().comparesPriorities();
         this.retryTimes = retryTimes;
+        QueueStandings standings = framework.queueStandings();
+        this.turns = standings == null
+                ? null
+                : new TurnProtection(
+                        cache,
+                        standings,
+                        gang,
+                        preemptor.queue(),
+                        preemptor.reclaim().requested(),
+                        preemptor.reclaim().pools());
     }
 
     /**
@@ -102,6 +115,7 @@ public final class VictimCandidateFinder {
         reclaimableQueues()
                 .forEach(queue -> gangsOf(queue)
                         .filter(victim -> spared.isEmpty() || !spared.contains(victim.key()))
+                        .filter(victim -> !hasItsTurn(victim, queue))
                         .forEach(victim ->
                                 candidates.add(new VictimCandidate(victim, queue, PreemptionReason.QUEUE_SHARE))));
         new BookedNodes(cache, preemptor)
@@ -122,6 +136,14 @@ public final class VictimCandidateFinder {
                         candidates.stream().filter(candidate -> !overrunners.contains(candidate.gang())))
                 .filter(candidate -> !candidate.gang().equals(gang))
                 .toList();
+    }
+
+    private boolean hasItsTurn(Gang victim, QueueInfo queue) {
+        Instant end = turns == null ? null : turns.protectsUntil(victim, queue);
+        if (end != null) {
+            retryTimes.accept(end);
+        }
+        return end != null;
     }
 
     /**
@@ -193,6 +215,7 @@ public final class VictimCandidateFinder {
         }
         return (preemptable || queue.policy().withinShare().isPresent())
                 && queue.spec().options().reclaimable()
+                && (turns == null || !turns.protectsReservation(queue, reservation.amount()))
                 && isEntitledAgainst(queue)
                 && exceeds(queue, reservation.amount(), preemptor.reclaim().pools(), reservation.amount());
     }

@@ -65,10 +65,7 @@ public final class PodEndTimes {
         return assignment.state() != Assignment.State.RESERVED
                 && gang != null
                 && gang.queue() != null
-                && (pod == null
-                        || !pod.facts().preemption().restartsAlways()
-                        || gang.expectedPods().isVcjob()
-                        || gang.runTime().hasEstimate());
+                && (pod == null || !gang.runsForEver(pod));
     }
 
     /**

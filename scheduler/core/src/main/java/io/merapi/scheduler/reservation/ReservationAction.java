@@ -18,6 +18,8 @@ import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.feature.RequeueHooks;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.hold.HoldRegistry;
+import io.merapi.scheduler.pastuse.waiting.FollowingReservations;
+import io.merapi.scheduler.pastuse.waiting.ReservationTurns;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.queueing.GangQueueingState;
@@ -70,6 +72,8 @@ public final class ReservationAction implements RequeueHooks {
     private final ReservationHolders reservationHolders;
     private final UserPrecedence users;
     private final PostponedReservations postponed;
+    private final ReservationTurns turns;
+    private final FollowingReservations following;
     private final Map<PendingBucket, Instant> failed = new HashMap<>();
     private final ClusterEventCounters.Subscription events;
 
@@ -83,9 +87,11 @@ public final class ReservationAction implements RequeueHooks {
             SchedulingQueue schedulingQueue,
             HoldRegistry holdRegistry,
             ReservationIdleBudgets budgets) {
-        this.reservationHolders = new ReservationHolders(placer, holdRegistry);
-        this.users = new UserPrecedence(placer, schedulingQueue, reservationHolders);
         this.postponed = new PostponedReservations(cache.gangs(), budgets);
+        this.turns = new ReservationTurns(cache, schedulingQueue, framework.queueStandings());
+        this.following = new FollowingReservations(cache, schedulingQueue, turns);
+        this.reservationHolders = new ReservationHolders(placer, holdRegistry, following);
+        this.users = new UserPrecedence(placer, schedulingQueue, reservationHolders);
         this.cache = cache;
         this.events = cache.events().subscribe(EVENTS);
         this.starving = new StarvationTracker(cache.gangs(), framework);
@@ -114,12 +120,16 @@ public final class ReservationAction implements RequeueHooks {
         Purpose spec = reservationHolders.get(gang);
         PendingBucket bucket = schedulingQueue.bucketOf(gang);
         WaitReason reason = bucket == null ? null : bucket.waitReason();
+        if (request == null || reservation != null) {
+            turns.forget(gang);
+        }
         if (annotation == null || request == null || settings.limit() == 0) {
             // A deleted PodGroup takes its annotation with it, so there may be a reservation without one.
             if (annotation != null || spec != null) {
                 drop(gang);
             }
             state.reservation = null;
+            following.forget(gang);
             suspended.remove(gang);
         } else if (annotation.suspended()) {
             suspended.reconcile(gang, request, cycle.now());
@@ -146,6 +156,7 @@ public final class ReservationAction implements RequeueHooks {
      * the number of suspensions decides how much the gang may idle.
      */
     private void lose(Gang gang, CurrentCycle cycle) {
+        following.forget(gang);
         HoldAnnotation annotation = requireNonNull(ReservationState.of(gang).reservation);
         ReservationState.of(gang).reservation =
                 annotation.longRunningBefore() == null ? null : annotation.withSuspended(true);
@@ -157,6 +168,7 @@ public final class ReservationAction implements RequeueHooks {
     /** Releases the reservation, until the gang can do without the pods that were bound before that time. */
     public void suspend(Gang gang, Instant longRunningBefore, CurrentCycle cycle) {
         drop(gang);
+        following.forget(gang);
         ReservationState.of(gang).reservation =
                 requireNonNull(ReservationState.of(gang).reservation).suspend(longRunningBefore);
         suspended.add(gang, cycle.now());
@@ -176,6 +188,10 @@ public final class ReservationAction implements RequeueHooks {
                     && bucket.waitsForCapacity()
                     && !postponed.postpones(gang, bucket, cycle.now())
                     && limiter.isAvailable(cycle)) {
+                if (turns.newRound(limiter, cycle).putsOff(gang, bucket)) {
+                    suspended.tried(gang, true, cycle.now());
+                    continue;
+                }
                 limiter.spend(cache.nodes().count(), cycle);
                 suspended.remove(gang);
                 ReservationState.of(gang).reservation =
@@ -185,6 +201,17 @@ public final class ReservationAction implements RequeueHooks {
             }
         }
         return postponed.takeMarkedDirty();
+    }
+
+    /** Ends a reservation that carries on its queue's turn, once that turn is over. Returns true if it ended one. */
+    public boolean endIfTurnIsOver(CurrentCycle cycle) {
+        Optional<Gang> over = following.whoseTurnIsOver(cycle);
+        over.ifPresent(gang -> {
+            drop(gang);
+            lose(gang, cycle);
+            cache.gangs().markDirty(gang);
+        });
+        return over.isPresent();
     }
 
     /**
@@ -256,6 +283,7 @@ public final class ReservationAction implements RequeueHooks {
      */
     public boolean reserveForStarving(CurrentCycle cycle, Predicate<Gang> enqueue) {
         cache.events().recordIf(starving.advance(cycle), ClusterEvent.RESERVATION_CHANGED);
+        cache.events().recordIf(turns.expire(cycle), ClusterEvent.RESERVATION_CHANGED);
 
         List<QueueInfo> queues = starving.queues();
         if (!events.hasNew() || (!queues.isEmpty() && !limiter.isAvailable(cycle))) {
@@ -267,6 +295,7 @@ public final class ReservationAction implements RequeueHooks {
         events.markHandled();
         failed.values().removeIf(retryAt -> !retryAt.isAfter(cycle.now()));
         Set<Pool> awaited = new HashSet<>();
+        ReservationTurns.Round round = turns.newRound(limiter, cycle);
         for (QueueInfo queue : queues) {
             limiter.spend(starving.usersIn(queue) / 16, cycle);
             for (Gang gang : starving.in(queue)
@@ -277,6 +306,7 @@ public final class ReservationAction implements RequeueHooks {
                 if (bucket != null
                         && !reservedInCycle.contains(gang)
                         && isEligible(gang, bucket, awaited)
+                        && !round.putsOff(gang, bucket)
                         && tryReserve(gang, bucket, awaited, cycle, enqueue)) {
                     starving.reservedIn(queue);
                     if (ReservationState.of(gang).isReserving()) {
@@ -337,12 +367,16 @@ public final class ReservationAction implements RequeueHooks {
                 bucket.signature().request(),
                 requireNonNullElse(annotation.longRunningBefore(), Instant.MIN));
         limiter.spend(planner.scanCost(), cycle);
+        if (turns.followsOwnQueue(bucket) && turns.newRound(limiter, cycle).isContested(bucket)) {
+            planner.preferOwnQueue();
+        }
         Reservation reservation;
         try (var _ = simulateRemove(ignorable)) {
             reservation = planner.reserve(bucket.waitsFor(WaitReason.Code.QUEUE_AT_CAPABILITY));
         }
         if (reservation != null) {
             gang.hold().setReservation(reservation);
+            following.reserved(gang, bucket, state.reservation != null);
             state.reservation = annotation;
             reservationHolders.add(
                     gang,
@@ -418,6 +452,7 @@ public final class ReservationAction implements RequeueHooks {
     public boolean mayIgnoreSome(PendingBucket bucket) {
         return reservationHolders.size() > 0
                 && (bucket.signature().urgent()
+                        || following.anyIgnorableBy(bucket.signature().queue())
                         || reservationHolders.get(bucket.first()) != null
                         || !bucket.signature().queue().guarantee().isZero()
                         || reservationHolders
@@ -440,5 +475,6 @@ public final class ReservationAction implements RequeueHooks {
     public void cycleEnded(CurrentCycle cycle) {
         reservedInCycle.clear();
         postponed.wakeAtFirstEnd(cycle);
+        turns.wakeAtFirstEnd(cycle);
     }
 }

@@ -10,6 +10,7 @@ import io.merapi.scheduler.cache.Reservation;
 import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
 import io.merapi.scheduler.hold.CapacityHold;
 import io.merapi.scheduler.hold.HoldRegistry;
+import io.merapi.scheduler.pastuse.waiting.FollowingReservations;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.placement.TopologyDomainFinder;
@@ -41,9 +42,11 @@ final class ReservationHolders {
 
     private final Placer placer;
     private final HoldRegistry holdRegistry;
+    private final FollowingReservations following;
     private final Map<Gang, Purpose> byGang = new LinkedHashMap<>();
 
-    ReservationHolders(Placer placer, HoldRegistry holdRegistry) {
+    ReservationHolders(Placer placer, HoldRegistry holdRegistry, FollowingReservations following) {
+        this.following = following;
         this.placer = placer;
         this.holdRegistry = holdRegistry;
     }
@@ -124,6 +127,7 @@ final class ReservationHolders {
         boolean guaranteed = isGuaranteed(bucket);
         return all.stream()
                 .filter(holder -> (ReservationState.of(gang).isReserving() && OLDEST_FIRST.compare(holder, gang) >= 0)
+                        || following.isIgnorableBy(bucket.signature().queue(), holder)
                         || (guaranteed && !bucket.signature().queue().equals(holder.queue())))
                 .toList();
     }

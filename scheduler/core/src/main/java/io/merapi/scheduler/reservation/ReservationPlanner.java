@@ -17,6 +17,7 @@ import io.merapi.scheduler.placement.Trial;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -24,6 +25,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -86,7 +88,7 @@ public final class ReservationPlanner {
                 })
                 .sorted(SOONEST_FIRST)
                 .map(Ending::assignment)
-                .toList();
+                .collect(Collectors.toCollection(ArrayList::new));
     }
 
     /**
@@ -95,6 +97,11 @@ public final class ReservationPlanner {
      */
     private Instant guessedEnd(Duration age) {
         return cache.now().plus(Collections.max(List.of(age, ReservationIdleCost.NEAR)));
+    }
+
+    /** Waits for the pods of the gang's own queue before any others, so that other queues keep their nodes. */
+    void preferOwnQueue() {
+        endings.sort(Comparator.comparing(assignment -> !queue.equals(assignment.queue())));
     }
 
     /** What planning costs, in units of {@link io.merapi.scheduler.feature.ClusterScanRateLimiter}. */

@@ -94,7 +94,11 @@ public record PendingGangExplainer(
                                 .thenComparing(NodeInfo::name))
                         .map(NodeInfo::name)
                         .toList(),
-                limits);
+                limits,
+                cache.config()
+                        .pastUse()
+                        .map(settings -> new PastUseReporter(cache, settings, schedulingQueue).of(gang, bucket))
+                        .orElse(null));
     }
 
     /** A gang that waits for its own user's work to end is in line only with that user's gangs. */

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param holders who has that resource where the gang could use it, the largest first
  * @param nodes the nodes that it may use, the largest in that resource first
  * @param limits the capabilities that it would exceed, from the top of the tree down
+ * @param standing that of its queue and its user, or null without the fairshare plugin
  */
 public record PendingGangExplanation(
         List<ObjectRef> ahead,
@@ -21,7 +22,8 @@ public record PendingGangExplanation(
         String resource,
         List<Holder> holders,
         List<String> nodes,
-        List<Limit> limits) {
+        List<Limit> limits,
+        @Nullable PastUseReport standing) {
     /**
      * A PodGroup that has some of the resource, or a pod that is in no group.
      *

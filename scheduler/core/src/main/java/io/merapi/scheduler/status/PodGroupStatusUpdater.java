@@ -15,6 +15,7 @@ import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
 import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts.Condition;
 import io.merapi.scheduler.feature.CurrentCycle;
+import io.merapi.scheduler.pastuse.waiting.PastUseMessages;
 import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.preemption.ReclaimWait;
 import io.merapi.scheduler.queueing.GangQueueingState;
@@ -186,9 +187,11 @@ public final class PodGroupStatusUpdater {
     private static String message(Gang gang, WaitReason reason) {
         Instant start = expectedStart(gang);
         String remark = ReservationState.of(gang).message();
+        String pastUse = PastUseMessages.of(gang);
         String priority = gang.priority().limitedBecause();
         return reason.text()
                 + (priority.isEmpty() ? "" : "; " + priority)
+                + (pastUse.isEmpty() ? "" : "; " + pastUse)
                 + (remark.isEmpty() ? "" : "; " + remark)
                 + (start == null ? "" : "; expected to start by " + WireValues.formatTime(start));
     }

@@ -75,6 +75,11 @@ public final class UsageHistory {
         return version;
     }
 
+    /** How many of the units that a {@link DecayedUse} counts make one core, GPU, GiB or device. */
+    public double unit(int resource) {
+        return format.unit(resource);
+    }
+
     public Duration halfLife() {
         return queues.halfLife().duration();
     }

@@ -8,6 +8,7 @@ import static io.merapi.scheduler.fixture.TaskWrapper.pods;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.Keys;
+import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.fixture.JobWrapper;
 import io.merapi.scheduler.fixture.SchedulerConfigs;
 import io.merapi.scheduler.fixture.SchedulerFixture;
@@ -102,6 +103,8 @@ class ReservationIdleLimitsTest {
     @CsvSource({"true,1,false", "false,1,false", "true,1,true", "false,1,true", "false,24,false", "true,31,false"})
     void smallJobsRunWhileTheGangsStartIsFarOffAndTheGangFollowsTheLongJob(
             boolean estimate, int size, boolean restarts) {
+        // After the long job, past use would make it the turn of the small jobs' queue.
+        cluster.configure(SchedulerConfigs.withoutFairshare(SchedulerConfig.BUILT_IN));
         nodes(4, 8);
         JobWrapper longJob = gpuJob("long", "a", size, 30 * DAY);
         JobWrapper gang = gpuJob("gang", "a", 32, 10 * MINUTE);

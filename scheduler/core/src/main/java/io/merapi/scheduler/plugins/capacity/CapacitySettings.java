@@ -14,7 +14,7 @@ import java.util.List;
  * @param ancestorLevels how many levels of ancestors are checked, beside the two queues, when one reclaims from another
  */
 record CapacitySettings(boolean hierarchy, int ancestorLevels, DeviceCounting deviceCounting)
-        implements PluginFactory, PluginSettings.DeservedFromSpec {
+        implements PluginFactory, PluginSettings.DeservedFromSpec, PluginSettings.Hierarchical {
     static CapacitySettings parse(ConfigSection arguments, boolean hierarchy) {
         boolean byClass =
                 arguments.flag("capacity.DynamicResourceAllocationEnable").orElse(true);

@@ -83,7 +83,7 @@ final class DrfQueueTree {
         ResourceVector free = Pool.sum(cache.nodes().pools(), Pool::free);
         for (QueueInfo queue : cache.queues().all()) {
             List<TreeNode> path = new ArrayList<>(List.of(root));
-            for (HierarchyLevel level : hierarchyOf(queue)) {
+            for (HierarchyLevel level : queue.weightedPath()) {
                 path.add(path.getLast().children.computeIfAbsent(level.name(), _ -> new TreeNode(level.weight())));
             }
             TreeNode leaf = path.getLast().children.computeIfAbsent("/" + queue.name(), _ -> new TreeNode(1));
@@ -96,15 +96,6 @@ final class DrfQueueTree {
             paths.put(queue, path);
         }
         computeScaledUsage(root);
-    }
-
-    private static List<HierarchyLevel> hierarchyOf(QueueInfo queue) {
-        List<HierarchyLevel> annotated = queue.spec().options().hierarchy();
-        return !annotated.isEmpty()
-                ? annotated
-                : queue.pathToRoot().reversed().stream()
-                        .map(each -> new HierarchyLevel(each.name(), each.spec().weight()))
-                        .toList();
     }
 
     private void computeScaledUsage(TreeNode node) {

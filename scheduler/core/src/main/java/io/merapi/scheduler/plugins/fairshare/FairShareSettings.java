@@ -7,6 +7,7 @@ import io.merapi.scheduler.config.PluginDefinition;
 import io.merapi.scheduler.config.PluginSettings;
 import io.merapi.scheduler.framework.Plugin;
 import io.merapi.scheduler.framework.PluginFactory;
+import io.merapi.scheduler.pastuse.QueueStandings;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -15,7 +16,8 @@ import java.util.Optional;
 import java.util.Set;
 
 /** The arguments of the fairshare plugin. */
-public record FairShareSettings(PastUseSettings pastUse) implements PluginFactory, PluginSettings.PastUse {
+public record FairShareSettings(PastUseSettings pastUse, boolean hierarchy)
+        implements PluginFactory, PluginSettings.PastUse, PluginSettings.Hierarchical {
     public static final PluginDefinition<PluginFactory> DEFINITION =
             PluginDefinition.hierarchical("fairshare", FairShareSettings::parse);
 
@@ -32,13 +34,14 @@ public record FairShareSettings(PastUseSettings pastUse) implements PluginFactor
                         "a whole number, 1 or more",
                         text -> Optional.of(Integer.parseInt(text)).filter(minutes -> minutes > 0))
                 .orElse(DEFAULT_HALF_LIFE_MINUTES);
-        return new FairShareSettings(new PastUseSettings(
-                Duration.ofMinutes(halfLife),
-                targets,
-                resource(arguments, RESOURCE_KEY).orElse(null),
-                resourceByQueue(arguments, targets),
-                arguments.flag("fairshare.enableEnqueueGate").orElse(false),
-                hierarchy));
+        return new FairShareSettings(
+                new PastUseSettings(
+                        Duration.ofMinutes(halfLife),
+                        targets,
+                        resource(arguments, RESOURCE_KEY).orElse(null),
+                        resourceByQueue(arguments, targets),
+                        arguments.flag("fairshare.enableEnqueueGate").orElse(false)),
+                hierarchy);
     }
 
     private static Map<String, String> resourceByQueue(ConfigSection arguments, Set<String> targets) {
@@ -71,6 +74,7 @@ public record FairShareSettings(PastUseSettings pastUse) implements PluginFactor
 
     @Override
     public List<Plugin> create(ClusterCache cache) {
-        return List.of(new FairShareUserOrder(cache, pastUse));
+        return List.of(
+                new PastUseQueueOrder(new QueueStandings(cache, pastUse)), new FairShareUserOrder(cache, pastUse));
     }
 }
