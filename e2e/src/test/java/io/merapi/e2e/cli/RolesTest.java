@@ -75,11 +75,17 @@ class RolesTest {
         String other = cluster.namespace() + "-other";
         cluster.createNamespace(other);
         cluster.add(node("a").cpu(4));
-        workloads.submit(queue("team", "weight: 1"));
+        workloads.submit(queue("team", "weight: 1"), Workloads.HIGH_PRIORITY_CLASS);
         cluster.kubectlWithInput(vcjob("first", 3).queue("team").toString(), "create", "-n", other, "-f", "-")
                 .orThrow();
         awaitReason(other, "first", "Running");
-        cluster.kubectlWithInput(vcjob("ahead", 4).queue("team").toString(), "create", "-n", other, "-f", "-")
+        cluster.kubectlWithInput(
+                        vcjob("ahead", 4).queue("team").priorityClass("high").toString(),
+                        "create",
+                        "-n",
+                        other,
+                        "-f",
+                        "-")
                 .orThrow();
         awaitReason(other, "ahead", "NotEnoughResources");
         as("user-a", vcjob("mine", 2).queue("team"), "create").orThrow();
