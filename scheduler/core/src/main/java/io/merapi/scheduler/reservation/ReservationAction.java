@@ -87,11 +87,11 @@ public final class ReservationAction implements RequeueHooks {
             SchedulingQueue schedulingQueue,
             HoldRegistry holdRegistry,
             ReservationIdleBudgets budgets) {
-        this.postponed = new PostponedReservations(cache.gangs(), budgets);
         this.turns = new ReservationTurns(cache, schedulingQueue, framework.queueStandings());
         this.following = new FollowingReservations(cache, schedulingQueue, turns);
         this.reservationHolders = new ReservationHolders(placer, holdRegistry, following);
         this.users = new UserPrecedence(placer, schedulingQueue, reservationHolders);
+        this.postponed = new PostponedReservations(cache.gangs(), budgets, users::isOwed);
         this.cache = cache;
         this.events = cache.events().subscribe(EVENTS);
         this.starving = new StarvationTracker(cache.gangs(), framework);
@@ -105,7 +105,10 @@ public final class ReservationAction implements RequeueHooks {
         return reservationHolders.all();
     }
 
-    public SuspendedReservations suspensions() {
+    /** Whether the gang's user has used less than others who wait for the same capacity in its queue. */
+public boolean isOwedToItsUser(Gang gang) { return users.isOwed(gang); }
+
+public SuspendedReservations suspensions() {
         return suspended;
     }
 
@@ -336,9 +339,7 @@ public final class ReservationAction implements RequeueHooks {
                 && !bucket.minResources().fitsIn(bucket.signature().request().minResources())) {
             return enqueue.test(gang);
         }
-        if (postponed.postpones(gang, bucket, cycle.now())) {
-            return false;
-        }
+        if (postponed.postpones(gang, bucket, cycle.now()) || users.followsSuspended(gang, bucket)) { return false; }
         List<Gang> outranked = reservationHolders.competingInQueue(bucket).toList();
         if (!failed.containsKey(bucket) && reserve(gang, bucket, outranked, cycle)) {
             outranked.forEach(holder -> giveWay(holder, cycle));

@@ -37,7 +37,7 @@ public final class ReservationIdleCost {
     private final Duration progressTimeout;
     private Instant progressAt;
     private Duration longestRun;
-    private boolean overtaken;
+    private boolean overtaken; private boolean owed;
     private @Nullable Instant firstEstimatedStart;
     private Instant measuredAt;
     private Map<Pool, Double> idle = Map.of();
@@ -76,7 +76,13 @@ public final class ReservationIdleCost {
         progressAt = idle.isEmpty() ? now : progressAt;
     }
 
-    /** Sets the fraction of each pool that the reservation keeps from waiting gangs from now on. */
+    /** Sets whether the gang's user is behind the users whose gangs would get the capacity if the reservation ended. */
+public void setOwed(boolean value) { owed = value; }
+
+/** An owed gang will reserve again soon, so it waits on for as long as that would cost. That at most doubles the cost. */
+private Duration patience() { return owed ? longest(progressTimeout, spent) : progressTimeout; }
+
+/** Sets the fraction of each pool that the reservation keeps from waiting gangs from now on. */
     public void setIdleFractions(Map<Pool, Double> fractions) {
         idle = fractions;
     }
@@ -99,9 +105,9 @@ public final class ReservationIdleCost {
         }
         Duration left = left(budgets, now);
         // Once it has used half of the budget by itself, starting again would cost more than going on.
-        boolean mayOverdraw = starving || spent.compareTo(ReservationIdleBudgets.DAILY.dividedBy(2)) > 0;
+        boolean mayOverdraw = starving || owed || spent.compareTo(ReservationIdleBudgets.DAILY.dividedBy(2)) > 0;
         Duration affordable =
-                start.estimated() ? longest(progressTimeout, left.plus(spent).dividedBy(2)) : progressTimeout;
+                start.estimated() ? longest(patience(), left.plus(spent).dividedBy(2)) : patience();
         // Gangs that may ignore the reservation can keep taking its capacity, as by reclaim. No amount of idling starts
         // the gang then.
         return (!left.isPositive() && (!mayOverdraw || endTimes.isBehindPodNewerThan(startedAt, reservation)))
@@ -121,7 +127,7 @@ public final class ReservationIdleCost {
 
     /** When the reservation ends, if it keeps gangs waiting and no pod leaves. */
     public Instant end() {
-        return progressAt.plus(progressTimeout);
+        return progressAt.plus(patience());
     }
 
     /**

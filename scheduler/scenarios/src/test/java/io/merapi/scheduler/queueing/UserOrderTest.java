@@ -261,8 +261,18 @@ class UserOrderTest {
     @ParameterizedTest
     @CsvSource({"1, 1x60 1x60 1x60", "1, 1x20 1x240", "8, 8x120 1x120"})
     void usersWithSteadyDemandGetEqualGpuHoursOverAWeek(int capacity, String users) {
+Map<String, Long> gpuMinutes = gpuMinutesInAWeek(capacity, users, 1);
+
+        long total = gpuMinutes.values().stream().mapToLong(minutes -> minutes).sum();
+        assertThat(gpuMinutes.values())
+                .allSatisfy(minutes -> assertThat(minutes).isCloseTo(total / gpuMinutes.size(), withinPercentage(5)));
+        assertThat(total).as("GPU minutes in all").isGreaterThan(capacity * 7L * 24 * 60 * 85 / 100);
+}
+
+/** Each user always has more jobs than fit. A job runs for between half and one and a half times its mean. */
+Map<String, Long> gpuMinutesInAWeek(int capacity, String users, long seed) {
         addGpus(capacity);
-        var random = new Random(Long.getLong("seed", 1));
+        var random = new Random(seed);
         int step = 10;
         Map<String, Long> gpuMinutes = new TreeMap<>();
         Map<String, String> userOfJob = new LinkedHashMap<>();
@@ -292,9 +302,6 @@ class UserOrderTest {
             }
         }
 
-        long total = gpuMinutes.values().stream().mapToLong(minutes -> minutes).sum();
-        assertThat(gpuMinutes.values())
-                .allSatisfy(minutes -> assertThat(minutes).isCloseTo(total / specs.size(), withinPercentage(5)));
-        assertThat(total).as("GPU minutes in all").isGreaterThan(capacity * 7L * 24 * 60 * 85 / 100);
+return gpuMinutes;
     }
 }
