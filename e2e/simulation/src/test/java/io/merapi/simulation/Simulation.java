@@ -1,5 +1,6 @@
 package io.merapi.simulation;
 
+import io.merapi.simulation.actors.UserLimitActors;
 import io.merapi.api.Keys;
 import io.merapi.inmemory.replica.ControllerReplica;
 import io.merapi.inmemory.replica.ControllerReplicaOptions;
@@ -57,7 +58,7 @@ final class Simulation {
     private final ClusterAdministrator administrator;
     private final NodeReserver reserver;
     private final Tenants tenants;
-    private final QueueAccessActors queueAccess;
+    private final QueueAccessActors queueAccess; private final UserLimitActors userLimits;
     private final FaultyKubeletPolicy kubeletPolicy;
     private final LivenessChecker liveness;
     private final ServiceDeployment<SchedulerReplica> schedulers;
@@ -78,7 +79,7 @@ final class Simulation {
         administrator = new ClusterAdministrator(cluster, this::configure);
         reserver = new NodeReserver(cluster);
         tenants = new Tenants(cluster, nodes.names());
-        queueAccess = new QueueAccessActors(cluster, nodes.names());
+        queueAccess = new QueueAccessActors(cluster, nodes.names()); userLimits = new UserLimitActors(cluster);
         schedulers = new ServiceDeployment<>(
                 cluster, () -> SchedulingCycleChecker.newCheckedScheduler(cluster, administrator.config()));
         controllers = new ServiceDeployment<>(cluster, this::newController);
@@ -149,7 +150,7 @@ final class Simulation {
 
     private void runWithFaults() {
         int seconds = (int) FAULT_PHASE.toSeconds();
-        queueAccess.actWithin(seconds);
+        queueAccess.actWithin(seconds); userLimits.actWithin(seconds);
         tenants.submitWithin(seconds / 2);
         reserver.reserveWithin(seconds);
         for (int turns = 25; turns > 0; turns--) {
@@ -201,7 +202,7 @@ final class Simulation {
         nodes.repair();
         administrator.removeLimits();
         reserver.removeAll();
-        queueAccess.removeRules();
+        queueAccess.removeRules(); userLimits.removeLimits();
         cluster.clock().runFor(DELAYED_REQUESTS);
     }
 

@@ -104,7 +104,12 @@ public final class Tenants {
     }
 
     private void submitJob(String name) {
-        store.create(Author.USER, Job.class, workloads.job(name));
+        ObjectNode job = workloads.job(name);
+if (random.has(ScenarioFeature.USER_LIMITS)) {
+  // No webhook runs here, so the annotation stays as it is given.
+  job.withObject("/metadata/annotations").put(Keys.USER, "user-" + random.between(1, 3));
+}
+store.create(Author.USER, Job.class, job);
     }
 
     public void injectFaults() {

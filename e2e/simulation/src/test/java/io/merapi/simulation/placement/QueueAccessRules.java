@@ -35,7 +35,9 @@ public record QueueAccessRules(
         return names.valueStream().anyMatch(each -> each.asText().equals(name));
     }
 
-    private Stream<JsonNode> specsFor(String queue) {
+    private Stream<JsonNode> specsFor(String queue) { return policiesFor(queue).map(ObjectView::spec); }
+
+Stream<ObjectView> policiesFor(String queue) {
         List<String> path = new ArrayList<>(List.of("root"));
         for (String name = queue; !name.isEmpty() && !path.contains(name); ) {
             path.add(name);
@@ -45,6 +47,6 @@ public record QueueAccessRules(
         }
         return path.stream()
                 .filter(policies::containsKey)
-                .map(name -> policies.get(name).spec());
+                .map(policies::get);
     }
 }

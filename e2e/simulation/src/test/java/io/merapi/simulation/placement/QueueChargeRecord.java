@@ -1,5 +1,6 @@
 package io.merapi.simulation.placement;
 
+import java.util.Optional;
 import io.merapi.simulation.objects.ObjectView;
 import java.util.HashMap;
 import java.util.Map;
@@ -13,15 +14,28 @@ import java.util.stream.Stream;
  * replica saw it, and trusts nothing that the scheduler writes on the pod.
  */
 public final class QueueChargeRecord {
-    private final Map<String, String> queues = new HashMap<>();
+    /** The user and the group that a pod was bound for. */
+record Owner(String user, String group) {}
+
+private final Map<String, String> queues = new HashMap<>();
+private final Map<String, Owner> owners = new HashMap<>();
 
     /** The bind of a former leader may still take effect, so each node that was chosen for a pod has its own entry. */
     public void recordCharge(ObjectView pod, String node, String queue) {
         queues.put(pod.uid() + node, queue);
     }
 
-    /**
-     * The placements of these pods. {@code nodeOf} gives the empty string for an unbound pod. An {@code uncharged} pod,
+    public void recordOwner(ObjectView pod, String node, ObjectView group) {
+    owners.put(pod.uid() + node, new Owner(UserLimitRules.userOf(group), group.name()));
+}
+
+/** Empty for a pod that came with its node. */
+Optional<Owner> ownerOf(PodPlacements.PlacedPod pod) {
+    return Optional.ofNullable(owners.get(pod.uid() + pod.node()));
+}
+
+/**
+ * The placements of these pods. {@code nodeOf} gives the empty string for an unbound pod. An {@code uncharged} pod,
      * such as a lost one, occupies its node but does not count in its queue.
      */
     public PodPlacements placements(

@@ -43,7 +43,9 @@ public enum ScenarioFeature {
     /** Maintenance windows and bookings are made, moved and deleted. */
     NODE_RESERVATIONS(0.15),
     /** QueuePolicies limit the namespaces and priority classes of some queues, and tenants try to get around them. */
-    QUEUE_POLICIES(0.15);
+    QUEUE_POLICIES(0.15),
+    /** Three users submit the vcjobs, and QueuePolicies limit each user's running jobs and CPUs. */
+    USER_LIMITS(0.15);
 
     final double shareOfSeeds;
 
