@@ -3,6 +3,7 @@ package io.merapi.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
@@ -71,6 +72,21 @@ class QueuePoliciesTest {
                 .contains("NamespaceNotAllowed", "QueuePolicy \"vision\"", "may use the queue small.");
         assertThat(why("vision", "queue: vision, priorityClassName: high"))
                 .contains("PriorityClassNotAllowed", "starts with priorityClassName low");
+    }
+
+    @Test
+    void simulateKeepsToTheLimitsPerUser() throws IOException {
+        String policy =
+                "---\n{apiVersion: merapi.io/v1alpha1, kind: QueuePolicy, metadata: {name: default}, spec: {perUser: {maxRunningJobs: 1}}}\n";
+
+        JsonNode jobs = CliRun.simulate(
+                        CliRun.node("one", 8) + policy + CliRun.job("a", 1, "", "") + CliRun.job("b", 1, "", ""),
+                        "-o=json")
+                .json()
+                .path("jobs");
+
+        assertThat(jobs.at("/0/nodes")).hasToString("{\"one\":1}");
+        assertThat(jobs.path(1).toString()).contains("UserAtLimit");
     }
 
     @Test

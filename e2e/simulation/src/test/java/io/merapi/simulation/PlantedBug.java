@@ -86,10 +86,12 @@ enum PlantedBug {
                 code.with(element);
             }),
     FORGET_A_USERS_OTHER_JOBS("scheduler.cache.UserCache", "gangCount", "takes its user past", (code, element) -> {
- if (element instanceof ReturnInstruction) { code.pop().iconst_0(); }
- code.with(element);
-}),
-RECONCILE_GANGS_FOR_EVER(
+        if (element instanceof ReturnInstruction) {
+            code.pop().iconst_0();
+        }
+        code.with(element);
+    }),
+    RECONCILE_GANGS_FOR_EVER(
             "scheduler.cycle.SchedulingCycle", "reconcileChangedGangs", "never returns", (code, element) -> {
                 if (element instanceof ReturnInstruction) {
                     code.pop().iconst_1();

@@ -1,6 +1,5 @@
 package io.merapi.simulation;
 
-import io.merapi.simulation.actors.UserLimitActors;
 import io.merapi.api.Keys;
 import io.merapi.inmemory.replica.ControllerReplica;
 import io.merapi.inmemory.replica.ControllerReplicaOptions;
@@ -15,6 +14,7 @@ import io.merapi.simulation.actors.NodeReserver;
 import io.merapi.simulation.actors.QueueAccessActors;
 import io.merapi.simulation.actors.ServiceDeployment;
 import io.merapi.simulation.actors.Tenants;
+import io.merapi.simulation.actors.UserLimitActors;
 import io.merapi.simulation.checkers.DeviceChecker;
 import io.merapi.simulation.checkers.InfiniteLoopGuard;
 import io.merapi.simulation.checkers.InvariantViolation;
@@ -58,7 +58,8 @@ final class Simulation {
     private final ClusterAdministrator administrator;
     private final NodeReserver reserver;
     private final Tenants tenants;
-    private final QueueAccessActors queueAccess; private final UserLimitActors userLimits;
+    private final QueueAccessActors queueAccess;
+    private final UserLimitActors userLimits;
     private final FaultyKubeletPolicy kubeletPolicy;
     private final LivenessChecker liveness;
     private final ServiceDeployment<SchedulerReplica> schedulers;
@@ -79,7 +80,8 @@ final class Simulation {
         administrator = new ClusterAdministrator(cluster, this::configure);
         reserver = new NodeReserver(cluster);
         tenants = new Tenants(cluster, nodes.names());
-        queueAccess = new QueueAccessActors(cluster, nodes.names()); userLimits = new UserLimitActors(cluster);
+        queueAccess = new QueueAccessActors(cluster, nodes.names());
+        userLimits = new UserLimitActors(cluster);
         schedulers = new ServiceDeployment<>(
                 cluster, () -> SchedulingCycleChecker.newCheckedScheduler(cluster, administrator.config()));
         controllers = new ServiceDeployment<>(cluster, this::newController);
@@ -150,7 +152,8 @@ final class Simulation {
 
     private void runWithFaults() {
         int seconds = (int) FAULT_PHASE.toSeconds();
-        queueAccess.actWithin(seconds); userLimits.actWithin(seconds);
+        queueAccess.actWithin(seconds);
+        userLimits.actWithin(seconds);
         tenants.submitWithin(seconds / 2);
         reserver.reserveWithin(seconds);
         for (int turns = 25; turns > 0; turns--) {
@@ -202,7 +205,8 @@ final class Simulation {
         nodes.repair();
         administrator.removeLimits();
         reserver.removeAll();
-        queueAccess.removeRules(); userLimits.removeLimits();
+        queueAccess.removeRules();
+        userLimits.removeLimits();
         cluster.clock().runFor(DELAYED_REQUESTS);
     }
 

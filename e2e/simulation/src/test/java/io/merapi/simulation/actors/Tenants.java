@@ -105,11 +105,11 @@ public final class Tenants {
 
     private void submitJob(String name) {
         ObjectNode job = workloads.job(name);
-if (random.has(ScenarioFeature.USER_LIMITS)) {
-  // No webhook runs here, so the annotation stays as it is given.
-  job.withObject("/metadata/annotations").put(Keys.USER, "user-" + random.between(1, 3));
-}
-store.create(Author.USER, Job.class, job);
+        if (random.has(ScenarioFeature.USER_LIMITS)) {
+            // No webhook runs here, so the annotation stays as it is given.
+            job.withObject("/metadata/annotations").put(Keys.USER, "user-" + random.between(1, 3));
+        }
+        store.create(Author.USER, Job.class, job);
     }
 
     public void injectFaults() {

@@ -1,14 +1,15 @@
 package io.merapi.simulation.actors;
 
-import io.merapi.inmemory.store.Author;
-import io.merapi.simulation.objects.ManifestFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.merapi.api.scheduling.Queue;
 import io.merapi.api.queuepolicy.QueuePolicy;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.inmemory.store.Author;
+import io.merapi.simulation.cluster.SimulatedCluster;
+import io.merapi.simulation.objects.ManifestFactory;
 import io.merapi.simulation.objects.RecordedObjects;
 import io.merapi.simulation.random.ScenarioFeature;
-import io.merapi.simulation.cluster.SimulatedCluster;
 import io.merapi.simulation.random.SimulationRandom;
+
 /** An administrator who sets and changes the limits per user, also below what users already have. */
 public final class UserLimitActors {
     private final SimulatedCluster cluster;
@@ -26,14 +27,19 @@ public final class UserLimitActors {
         if (random.has(ScenarioFeature.USER_LIMITS)) {
             setLimits("root");
             for (int turns = 3; turns > 0; turns--) {
-                cluster.clock().after(random.seconds(0, seconds), () -> setLimits(random.oneOf(store.all(Queue.class)).name()));
+                cluster.clock()
+                        .after(
+                                random.seconds(0, seconds),
+                                () -> setLimits(
+                                        random.oneOf(store.all(Queue.class)).name()));
             }
         }
     }
 
     public void removeLimits() {
         if (random.has(ScenarioFeature.USER_LIMITS)) {
-            store.all(QueuePolicy.class).forEach(policy -> store.patch(Author.USER, policy, "{'spec': {'perUser': null}}"));
+            store.all(QueuePolicy.class)
+                    .forEach(policy -> store.patch(Author.USER, policy, "{'spec': {'perUser': null}}"));
         }
     }
 
@@ -45,6 +51,9 @@ public final class UserLimitActors {
         store.find(QueuePolicy.class, queue)
                 .ifPresentOrElse(
                         policy -> store.patch(Author.USER, policy, patch),
-                        () -> store.create(Author.USER, QueuePolicy.class, ManifestFactory.named(queue).setAll(patch)));
+                        () -> store.create(
+                                Author.USER,
+                                QueuePolicy.class,
+                                ManifestFactory.named(queue).setAll(patch)));
     }
 }

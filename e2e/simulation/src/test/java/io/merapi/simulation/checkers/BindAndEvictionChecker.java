@@ -35,7 +35,8 @@ import java.util.stream.Stream;
  */
 final class BindAndEvictionChecker {
     private final RecordedObjects store;
-    private final QueueChargeRecord charges; private final UserLimitChecker userLimitChecker;
+    private final QueueChargeRecord charges;
+    private final UserLimitChecker userLimitChecker;
     private final QueueAccessChecker accessChecker = new QueueAccessChecker(this);
     private final VictimChecker victimChecker;
     private final Map<String, ObjectView> pods = new LinkedHashMap<>();
@@ -54,7 +55,8 @@ final class BindAndEvictionChecker {
 
     BindAndEvictionChecker(SimulatedCluster cluster) {
         this.store = cluster.store();
-        this.charges = cluster.charges(); this.userLimitChecker = new UserLimitChecker(this, charges);
+        this.charges = cluster.charges();
+        this.userLimitChecker = new UserLimitChecker(this, charges);
         this.victimChecker = new VictimChecker(this, store);
     }
 
@@ -141,7 +143,8 @@ final class BindAndEvictionChecker {
         if (VgpuRules.asks(pod.json())) {
             checkVgpus(bind, pod, node, queue, placements);
         }
-        accessChecker.check(pod, group, placements); userLimitChecker.check(pod, node, group, placements);
+        accessChecker.check(pod, group, placements);
+        userLimitChecker.check(pod, node, group, placements);
         DeviceChecker.checkPlanned(store, placements, pod, node, queue);
         PodPlacements staying = placements.filter(
                 other -> isStaying(pods.get(other.uid())) && placements.nodes().containsKey(other.node()));

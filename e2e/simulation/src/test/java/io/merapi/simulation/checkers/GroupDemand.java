@@ -1,6 +1,5 @@
 package io.merapi.simulation.checkers;
 
-import io.merapi.simulation.placement.UserLimitRules;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.Node;
@@ -18,6 +17,7 @@ import io.merapi.simulation.objects.RecordedObjects;
 import io.merapi.simulation.placement.GpuRules;
 import io.merapi.simulation.placement.PodPlacements;
 import io.merapi.simulation.placement.QueueAccessRules;
+import io.merapi.simulation.placement.UserLimitRules;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -55,23 +55,31 @@ record GroupDemand(SimulatedCluster cluster) {
     }
 
     /**
- * Whether the group's user has no room for it under a limit. Room is also kept for the user's other groups that are
- * enqueued or have waited long, so while there are any, a group that names the limit is believed.
- */
-boolean isHeldByUserLimit(ObjectView group) {
-    RecordedObjects store = cluster.store();
-    int cpus = Math.max(
-        missingPods(group).stream().mapToInt(pod -> pod.request().cpus()).sum(),
-        group.isEnqueued() ? 0 : CpusAndGpus.of(group.spec().path("minResources")).cpus());
-    return new UserLimitRules(store.byName(QueuePolicy.class), placements(), cluster.charges()).exceeded(group, cpus).isPresent()
-        || (group.conditionReason("Unschedulable").equals(Optional.of("UserAtLimit"))
-            && store.all(PodGroup.class).stream().anyMatch(other -> !other.equals(group)
-                && UserLimitRules.userOf(other).equals(UserLimitRules.userOf(group))
-                && !other.phase().equals("Completed")
-                && placedOrFinishedPods(other).count() < Math.max(other.minMember(), other.minResourcesPods())));
-}
+     * Whether the group's user has no room for it under a limit. Room is also kept for the user's other groups that are
+     * enqueued or have waited long, so while there are any, a group that names the limit is believed.
+     */
+    boolean isHeldByUserLimit(ObjectView group) {
+        RecordedObjects store = cluster.store();
+        int cpus = Math.max(
+                missingPods(group).stream()
+                        .mapToInt(pod -> pod.request().cpus())
+                        .sum(),
+                group.isEnqueued()
+                        ? 0
+                        : CpusAndGpus.of(group.spec().path("minResources")).cpus());
+        return new UserLimitRules(store.byName(QueuePolicy.class), placements(), cluster.charges())
+                        .exceeded(group, cpus)
+                        .isPresent()
+                || (group.conditionReason("Unschedulable").equals(Optional.of("UserAtLimit"))
+                        && store.all(PodGroup.class).stream()
+                                .anyMatch(other -> !other.equals(group)
+                                        && UserLimitRules.userOf(other).equals(UserLimitRules.userOf(group))
+                                        && !other.phase().equals("Completed")
+                                        && placedOrFinishedPods(other).count()
+                                                < Math.max(other.minMember(), other.minResourcesPods())));
+    }
 
-/** Whether the group's minimum would fit if all other pods were gone. */
+    /** Whether the group's minimum would fit if all other pods were gone. */
     boolean couldRun(ObjectView group) {
         return !isRefusedByPolicy(group)
                 && placements()

@@ -201,7 +201,8 @@ public final class LivenessChecker {
         boolean begun = demand.podsOf(group).anyMatch(pod -> !pod.node().isEmpty());
         if (missing.isEmpty()
                 || !placements.fits(group, missing, usable.and(node -> reservations.certainlyAllow(group, begun, node)))
-                || !demand.canHavePods(group) || demand.isHeldByUserLimit(group)
+                || !demand.canHavePods(group)
+                || demand.isHeldByUserLimit(group)
                 || demand.isRefusedByPolicy(group)) {
             return 0;
         }

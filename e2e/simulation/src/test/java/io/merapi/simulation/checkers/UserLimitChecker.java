@@ -1,16 +1,17 @@
 package io.merapi.simulation.checkers;
 
-import java.util.HashMap;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Map;
+import io.merapi.api.queuepolicy.QueuePolicy;
+import io.merapi.api.scheduling.Queue;
 import io.merapi.simulation.objects.ObjectView;
 import io.merapi.simulation.placement.PodPlacements;
-import io.merapi.api.scheduling.Queue;
 import io.merapi.simulation.placement.QueueChargeRecord;
-import io.merapi.api.queuepolicy.QueuePolicy;
-import java.util.stream.Stream;
 import io.merapi.simulation.placement.UserLimitRules;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
 /**
  * Checks each bind against the limits per user that the replica has seen. A running gang may replace a lost pod past a
  * limit, but only if the limits have changed since the gang's first bind.
@@ -31,9 +32,11 @@ final class UserLimitChecker {
     void check(ObjectView pod, ObjectView node, ObjectView group, PodPlacements placements) {
         List<JsonNode> rules = Stream.concat(
                         seen.all(QueuePolicy.class).values().stream().map(ObjectView::spec),
-                        seen.all(Queue.class).values().stream().map(queue -> queue.spec().path("parent")))
+                        seen.all(Queue.class).values().stream()
+                                .map(queue -> queue.spec().path("parent")))
                 .toList();
-        long running = seen.stayingPods(group).filter(other -> !other.isFinished()).count();
+        long running =
+                seen.stayingPods(group).filter(other -> !other.isFinished()).count();
         if (running == 0) {
             startedUnder.put(group.name(), rules);
         }

@@ -35,9 +35,11 @@ public record QueueAccessRules(
         return names.valueStream().anyMatch(each -> each.asText().equals(name));
     }
 
-    private Stream<JsonNode> specsFor(String queue) { return policiesFor(queue).map(ObjectView::spec); }
+    private Stream<JsonNode> specsFor(String queue) {
+        return policiesFor(queue).map(ObjectView::spec);
+    }
 
-Stream<ObjectView> policiesFor(String queue) {
+    Stream<ObjectView> policiesFor(String queue) {
         List<String> path = new ArrayList<>(List.of("root"));
         for (String name = queue; !name.isEmpty() && !path.contains(name); ) {
             path.add(name);
@@ -45,8 +47,6 @@ Stream<ObjectView> policiesFor(String queue) {
                     ? queues.get(name).spec().path("parent").asText()
                     : "";
         }
-        return path.stream()
-                .filter(policies::containsKey)
-                .map(policies::get);
+        return path.stream().filter(policies::containsKey).map(policies::get);
     }
 }

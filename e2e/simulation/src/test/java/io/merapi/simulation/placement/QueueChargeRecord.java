@@ -1,9 +1,9 @@
 package io.merapi.simulation.placement;
 
-import java.util.Optional;
 import io.merapi.simulation.objects.ObjectView;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -15,10 +15,10 @@ import java.util.stream.Stream;
  */
 public final class QueueChargeRecord {
     /** The user and the group that a pod was bound for. */
-record Owner(String user, String group) {}
+    record Owner(String user, String group) {}
 
-private final Map<String, String> queues = new HashMap<>();
-private final Map<String, Owner> owners = new HashMap<>();
+    private final Map<String, String> queues = new HashMap<>();
+    private final Map<String, Owner> owners = new HashMap<>();
 
     /** The bind of a former leader may still take effect, so each node that was chosen for a pod has its own entry. */
     public void recordCharge(ObjectView pod, String node, String queue) {
@@ -26,16 +26,16 @@ private final Map<String, Owner> owners = new HashMap<>();
     }
 
     public void recordOwner(ObjectView pod, String node, ObjectView group) {
-    owners.put(pod.uid() + node, new Owner(UserLimitRules.userOf(group), group.name()));
-}
+        owners.put(pod.uid() + node, new Owner(UserLimitRules.userOf(group), group.name()));
+    }
 
-/** Empty for a pod that came with its node. */
-Optional<Owner> ownerOf(PodPlacements.PlacedPod pod) {
-    return Optional.ofNullable(owners.get(pod.uid() + pod.node()));
-}
+    /** Empty for a pod that came with its node. */
+    Optional<Owner> ownerOf(PodPlacements.PlacedPod pod) {
+        return Optional.ofNullable(owners.get(pod.uid() + pod.node()));
+    }
 
-/**
- * The placements of these pods. {@code nodeOf} gives the empty string for an unbound pod. An {@code uncharged} pod,
+    /**
+     * The placements of these pods. {@code nodeOf} gives the empty string for an unbound pod. An {@code uncharged} pod,
      * such as a lost one, occupies its node but does not count in its queue.
      */
     public PodPlacements placements(

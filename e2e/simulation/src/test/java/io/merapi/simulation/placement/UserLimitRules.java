@@ -1,11 +1,12 @@
 package io.merapi.simulation.placement;
 
-import java.util.HashSet;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Map;
 import io.merapi.simulation.objects.ObjectView;
+import java.util.HashSet;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+
 /** The limits per user, worked out from the raw objects. It shares no code with the scheduler. */
 public record UserLimitRules(Map<String, ObjectView> policies, PodPlacements placements, QueueChargeRecord charges) {
     /** Empty for work that counts under the namespace, of which the simulation has one. */
@@ -21,15 +22,22 @@ public record UserLimitRules(Map<String, ObjectView> policies, PodPlacements pla
                     Set<String> jobs = new HashSet<>();
                     int used = 0;
                     for (PodPlacements.PlacedPod pod : placements.placed()) {
-                        var owner = charges.ownerOf(pod).filter(each -> each.user().equals(userOf(group)));
-                        if (owner.isPresent() && !pod.queue().isEmpty() && paths.policiesFor(pod.queue()).anyMatch(policy::equals)) {
+                        var owner =
+                                charges.ownerOf(pod).filter(each -> each.user().equals(userOf(group)));
+                        if (owner.isPresent()
+                                && !pod.queue().isEmpty()
+                                && paths.policiesFor(pod.queue()).anyMatch(policy::equals)) {
                             jobs.add(owner.get().group());
                             used += pod.request().cpus();
                         }
                     }
                     JsonNode limits = policy.spec().path("perUser");
-                    return (cpus > 0 && used + cpus > limits.at("/capability/cpu").asInt(Integer.MAX_VALUE))
-                            || (!jobs.contains(group.name()) && jobs.size() >= limits.path("maxRunningJobs").asInt(Integer.MAX_VALUE));
+                    return (cpus > 0
+                                    && used + cpus
+                                            > limits.at("/capability/cpu").asInt(Integer.MAX_VALUE))
+                            || (!jobs.contains(group.name())
+                                    && jobs.size()
+                                            >= limits.path("maxRunningJobs").asInt(Integer.MAX_VALUE));
                 })
                 .findFirst();
     }

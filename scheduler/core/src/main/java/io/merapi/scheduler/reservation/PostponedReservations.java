@@ -1,6 +1,5 @@
 package io.merapi.scheduler.reservation;
 
-import java.util.function.Predicate;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangCache;
 import io.merapi.scheduler.feature.CurrentCycle;
@@ -8,6 +7,7 @@ import io.merapi.scheduler.queueing.PendingBucket;
 import java.time.Instant;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,12 +16,14 @@ import org.jspecify.annotations.Nullable;
  */
 final class PostponedReservations {
     private final GangCache gangs;
-    private final ReservationIdleBudgets budgets; private final Predicate<Gang> isBehindOthers;
+    private final ReservationIdleBudgets budgets;
+    private final Predicate<Gang> isBehindOthers;
     private final Set<Gang> postponed = new LinkedHashSet<>();
     private @Nullable Instant firstEnd;
     private boolean markedDirty;
 
-    PostponedReservations(GangCache gangs, ReservationIdleBudgets budgets, Predicate<Gang> isBehindOthers) { this.isBehindOthers = isBehindOthers;
+    PostponedReservations(GangCache gangs, ReservationIdleBudgets budgets, Predicate<Gang> isBehindOthers) {
+        this.isBehindOthers = isBehindOthers;
         this.gangs = gangs;
         this.budgets = budgets;
     }
@@ -32,8 +34,10 @@ final class PostponedReservations {
      */
     boolean postpones(Gang gang, PendingBucket bucket, Instant now) {
         Instant end = budgets.affordableAt(bucket.pools(), now);
-        if (end.isAfter(now) && isBehindOthers.test(gang)) { end = budgets.pacedAt(bucket.pools(), now); }
- boolean later = end.isAfter(now);
+        if (end.isAfter(now) && isBehindOthers.test(gang)) {
+            end = budgets.pacedAt(bucket.pools(), now);
+        }
+        boolean later = end.isAfter(now);
         if (later ? postponed.add(gang) : postponed.remove(gang)) {
             gangs.markDirty(gang);
             markedDirty = true;

@@ -106,9 +106,11 @@ public final class ReservationAction implements RequeueHooks {
     }
 
     /** Whether the gang's user has used less than others who wait for the same capacity in its queue. */
-public boolean isOwedToItsUser(Gang gang) { return users.isOwed(gang); }
+    public boolean isOwedToItsUser(Gang gang) {
+        return users.isOwed(gang);
+    }
 
-public SuspendedReservations suspensions() {
+    public SuspendedReservations suspensions() {
         return suspended;
     }
 
@@ -339,7 +341,9 @@ public SuspendedReservations suspensions() {
                 && !bucket.minResources().fitsIn(bucket.signature().request().minResources())) {
             return enqueue.test(gang);
         }
-        if (postponed.postpones(gang, bucket, cycle.now()) || users.followsSuspended(gang, bucket)) { return false; }
+        if (postponed.postpones(gang, bucket, cycle.now()) || users.followsSuspended(gang, bucket)) {
+            return false;
+        }
         List<Gang> outranked = reservationHolders.competingInQueue(bucket).toList();
         if (!failed.containsKey(bucket) && reserve(gang, bucket, outranked, cycle)) {
             outranked.forEach(holder -> giveWay(holder, cycle));

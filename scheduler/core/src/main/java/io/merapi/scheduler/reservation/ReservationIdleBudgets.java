@@ -1,17 +1,17 @@
 package io.merapi.scheduler.reservation;
 
-import java.util.Comparator;
-import java.util.stream.Stream;
 import io.merapi.scheduler.cache.Pool;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,15 +29,15 @@ public final class ReservationIdleBudgets {
     private static final Duration TO_BEGIN = DAILY.dividedBy(4);
 
     /** Working this many times as long as a reservation idled also keeps idle time to a tenth, though not of each day. */
-private static final int PACE = 9;
+    private static final int PACE = 9;
 
-private record Spent(Duration time, Instant forgottenAt) {}
+    private record Spent(Duration time, Instant forgottenAt) {}
 
     private static final class Budget {
         final Deque<Spent> steps = new ArrayDeque<>();
         Duration total = Duration.ZERO;
         Spent costliest = new Spent(Duration.ZERO, Instant.MIN);
-Instant pacedAt = Instant.MIN;
+        Instant pacedAt = Instant.MIN;
     }
 
     /** Indexed by the pool's key, because a pool of one node is created again whenever that node changes. */
@@ -53,7 +53,7 @@ Instant pacedAt = Instant.MIN;
                 : new Spent(Duration.ZERO, now.plus(DAY).plus(STEP));
         budget.steps.add(new Spent(step.time().plus(time), step.forgottenAt()));
         budget.total = budget.total.plus(time);
-budget.pacedAt = Collections.max(List.of(budget.pacedAt, now.plus(inAll.multipliedBy(PACE))));
+        budget.pacedAt = Collections.max(List.of(budget.pacedAt, now.plus(inAll.multipliedBy(PACE))));
         if (inAll.compareTo(budget.costliest.time()) >= 0
                 || !budget.costliest.forgottenAt().isAfter(now)) {
             budget.costliest = new Spent(inAll, step.forgottenAt());
@@ -95,16 +95,20 @@ budget.pacedAt = Collections.max(List.of(budget.pacedAt, now.plus(inAll.multipli
     }
 
     /**
- * Like {@link #affordableAt}, for the gang of a user who is behind others. Once a day's budget is spent, waiting for the
- * next day would leave that user too far behind. So it is enough that the pools have worked for nine times as long as any
- * one reservation idled them.
- */
-public Instant pacedAt(Collection<Pool> pools, Instant now) {
-    Instant paced = pools.stream().flatMap(pool -> Stream.ofNullable(current(pool, now))).map(budget -> budget.pacedAt).max(Comparator.naturalOrder()).orElse(now);
-    return Collections.min(List.of(paced, affordableAt(pools, now)));
-}
+     * Like {@link #affordableAt}, for the gang of a user who is behind others. Once a day's budget is spent, waiting for the
+     * next day would leave that user too far behind. So it is enough that the pools have worked for nine times as long as any
+     * one reservation idled them.
+     */
+    public Instant pacedAt(Collection<Pool> pools, Instant now) {
+        Instant paced = pools.stream()
+                .flatMap(pool -> Stream.ofNullable(current(pool, now)))
+                .map(budget -> budget.pacedAt)
+                .max(Comparator.naturalOrder())
+                .orElse(now);
+        return Collections.min(List.of(paced, affordableAt(pools, now)));
+    }
 
-private @Nullable Budget current(Pool pool, Instant now) {
+    private @Nullable Budget current(Pool pool, Instant now) {
         return byPool.computeIfPresent(pool.key(), (_, budget) -> {
             while (!budget.steps.isEmpty()
                     && !budget.steps.getFirst().forgottenAt().isAfter(now)) {

@@ -37,7 +37,8 @@ public final class ReservationIdleCost {
     private final Duration progressTimeout;
     private Instant progressAt;
     private Duration longestRun;
-    private boolean overtaken; private boolean owed;
+    private boolean overtaken;
+    private boolean owed;
     private @Nullable Instant firstEstimatedStart;
     private Instant measuredAt;
     private Map<Pool, Double> idle = Map.of();
@@ -77,12 +78,16 @@ public final class ReservationIdleCost {
     }
 
     /** Sets whether the gang's user is behind the users whose gangs would get the capacity if the reservation ended. */
-public void setOwed(boolean value) { owed = value; }
+    public void setOwed(boolean value) {
+        owed = value;
+    }
 
-/** An owed gang will reserve again soon, so it waits on for as long as that would cost. That at most doubles the cost. */
-private Duration patience() { return owed ? longest(progressTimeout, spent) : progressTimeout; }
+    /** An owed gang will reserve again soon, so it waits on for as long as that would cost. That at most doubles the cost. */
+    private Duration patience() {
+        return owed ? longest(progressTimeout, spent) : progressTimeout;
+    }
 
-/** Sets the fraction of each pool that the reservation keeps from waiting gangs from now on. */
+    /** Sets the fraction of each pool that the reservation keeps from waiting gangs from now on. */
     public void setIdleFractions(Map<Pool, Double> fractions) {
         idle = fractions;
     }

@@ -1,17 +1,17 @@
 package io.merapi.scheduler.reservation;
 
-import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
-import java.util.Collections;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.Reservation;
+import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
 import io.merapi.scheduler.framework.JobOrderKey;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingQueue;
 import io.merapi.scheduler.queueing.UserRank;
 import io.merapi.scheduler.resources.ResourceVector;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -51,22 +51,25 @@ final class UserPrecedence {
     }
 
     /** Whether users who have used more than the gang's user wait in its queue, and would get what is not reserved for it. */
-boolean isOwed(Gang gang) {
-    PendingBucket own = schedulingQueue.bucketOf(gang);
-    return own != null && schedulingQueue.bucketsOf(own.signature().queue(), own.user()::isAheadOf)
-        .anyMatch(other -> other.waitsForCapacity() && !Collections.disjoint(other.pools(), own.pools()));
-}
+    boolean isOwed(Gang gang) {
+        PendingBucket own = schedulingQueue.bucketOf(gang);
+        return own != null
+                && schedulingQueue
+                        .bucketsOf(own.signature().queue(), own.user()::isAheadOf)
+                        .anyMatch(
+                                other -> other.waitsForCapacity() && !Collections.disjoint(other.pools(), own.pools()));
+    }
 
-/**
- * Whether an equal gang of the same user has a suspended reservation. This one would meet the same long-running pods, and
- * only spend the idle time that the user needs in order to catch up.
- */
-boolean followsSuspended(Gang gang, PendingBucket bucket) {
-    HoldAnnotation first = ReservationState.of(bucket.first()).reservation;
-    return first != null && first.suspended() && isOwed(gang);
-}
+    /**
+     * Whether an equal gang of the same user has a suspended reservation. This one would meet the same long-running pods, and
+     * only spend the idle time that the user needs in order to catch up.
+     */
+    boolean followsSuspended(Gang gang, PendingBucket bucket) {
+        HoldAnnotation first = ReservationState.of(bucket.first()).reservation;
+        return first != null && first.suspended() && isOwed(gang);
+    }
 
-boolean mayOvertake(PendingBucket bucket, Gang holder) {
+    boolean mayOvertake(PendingBucket bucket, Gang holder) {
         JobOrderKey theirs = schedulingQueue.keyOf(holder);
         return theirs != null
                 && bucket.user().mayOvertake(UserRank.of(theirs))

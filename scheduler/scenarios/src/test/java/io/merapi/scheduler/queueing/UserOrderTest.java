@@ -113,6 +113,15 @@ class UserOrderTest {
     }
 
     @Test
+    void soItDoesIfTheSlotComesFreeDuringARestart() {
+        heavyBacklog(3, PodOwner.CONTROLLER);
+        cluster.advanceSeconds(HOUR).add(gpus("light", "light", 1)).runUntilIdle();
+
+        cluster.completePods("running").restartScheduler().advanceSeconds(1);
+        assertThat(running()).containsExactly("light");
+    }
+
+    @Test
     void priorityComesFirst() {
         heavyBacklog(0, PodOwner.CONTROLLER);
         cluster.advanceSeconds(HOUR)
@@ -259,20 +268,20 @@ class UserOrderTest {
 
     /** Each user is given as the GPUs of a job, "x", and its mean minutes. */
     @ParameterizedTest
-    @CsvSource({"1, 1x60 1x60 1x60", "1, 1x20 1x240", "8, 8x120 1x120"})
+    @CsvSource({"1, 1x60 1x60 1x60", "1, 1x20 1x240", "8, 8x120 1x120", "16, 16x60 4x60 1x60"})
     void usersWithSteadyDemandGetEqualGpuHoursOverAWeek(int capacity, String users) {
-Map<String, Long> gpuMinutes = gpuMinutesInAWeek(capacity, users, 1);
+        Map<String, Long> gpuMinutes = gpuMinutesInAWeek(capacity, users);
 
         long total = gpuMinutes.values().stream().mapToLong(minutes -> minutes).sum();
         assertThat(gpuMinutes.values())
                 .allSatisfy(minutes -> assertThat(minutes).isCloseTo(total / gpuMinutes.size(), withinPercentage(5)));
         assertThat(total).as("GPU minutes in all").isGreaterThan(capacity * 7L * 24 * 60 * 85 / 100);
-}
+    }
 
-/** Each user always has more jobs than fit. A job runs for between half and one and a half times its mean. */
-Map<String, Long> gpuMinutesInAWeek(int capacity, String users, long seed) {
+    /** Each user always has more jobs than fit. A job runs for between half and one and a half times its mean. */
+    private Map<String, Long> gpuMinutesInAWeek(int capacity, String users) {
         addGpus(capacity);
-        var random = new Random(seed);
+        var random = new Random(1);
         int step = 10;
         Map<String, Long> gpuMinutes = new TreeMap<>();
         Map<String, String> userOfJob = new LinkedHashMap<>();
@@ -302,6 +311,6 @@ Map<String, Long> gpuMinutesInAWeek(int capacity, String users, long seed) {
             }
         }
 
-return gpuMinutes;
+        return gpuMinutes;
     }
 }

@@ -287,12 +287,13 @@ class UserLimitsTest {
         assertThat(running()).contains("b0", "b1", "b2").hasSize(8);
         cluster.add(gpus("b3", "b", 1)).runUntilIdle().completePods("a0").runUntilIdle();
         assertThat(running()).contains("b3");
+        assertThat(cluster.job("a5").phase()).isEqualTo("Pending");
 
-        cluster.add(gpus("b4", "b", 1))
-                .runUntilIdle()
-                .deleteJob("b4")
-                .completePods("b0")
-                .runUntilIdle();
-        assertThat(running()).hasSize(8);
+        cluster.add(gpus("b4", "b", 2)).runUntilIdle().completePods("b0").runUntilIdle();
+        assertThat(cluster.job("a5").reason()).isEqualTo("UserAtShare");
+        assertThat(running()).hasSize(7);
+
+        cluster.deleteJob("b4").runUntilIdle();
+        assertThat(running()).contains("a5").hasSize(8);
     }
 }
