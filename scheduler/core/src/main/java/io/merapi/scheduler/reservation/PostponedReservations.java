@@ -35,7 +35,7 @@ final class PostponedReservations {
     boolean postpones(Gang gang, PendingBucket bucket, Instant now) {
         Instant end = budgets.affordableAt(bucket.pools(), now);
         if (end.isAfter(now) && isBehindOthers.test(gang)) {
-            end = budgets.pacedAt(bucket.pools(), now);
+            end = budgets.pacedAt(bucket.pools(), bucket.requested(), now);
         }
         boolean later = end.isAfter(now);
         if (later ? postponed.add(gang) : postponed.remove(gang)) {

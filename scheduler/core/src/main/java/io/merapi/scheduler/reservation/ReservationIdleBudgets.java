@@ -1,6 +1,7 @@
 package io.merapi.scheduler.reservation;
 
 import io.merapi.scheduler.cache.Pool;
+import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -31,6 +32,9 @@ public final class ReservationIdleBudgets {
     /** Working this many times as long as a reservation idled also keeps idle time to a tenth, though not of each day. */
     private static final int PACE = 9;
 
+    /** A gang of at most this part of its pools idles little, and need not wait for what larger ones have idled. */
+    private static final double SMALL = 0.25;
+
     private record Spent(Duration time, Instant forgottenAt) {}
 
     private static final class Budget {
@@ -38,13 +42,14 @@ public final class ReservationIdleBudgets {
         Duration total = Duration.ZERO;
         Spent costliest = new Spent(Duration.ZERO, Instant.MIN);
         Instant pacedAt = Instant.MIN;
+        Instant smallPacedAt = Instant.MIN;
     }
 
     /** Indexed by the pool's key, because a pool of one node is created again whenever that node changes. */
     private final Map<Pool.Key, Budget> byPool = new HashMap<>();
 
-    /** Charges idle time to the pool. {@code inAll} is what the same reservation has idled so far, including this. */
-    public void spend(Pool pool, Duration time, Duration inAll, Instant now) {
+    /** Charges idle time to the pool. {@code inAll} is what the same reservation has idled so far, including this. {@code fraction} is the part of the pool that was idle. */
+    public void spend(Pool pool, double fraction, Duration time, Duration inAll, Instant now) {
         Budget budget = byPool.computeIfAbsent(pool.key(), _ -> new Budget());
         Spent last = budget.steps.peekLast();
         boolean sameStep = last != null && !last.forgottenAt().isBefore(now.plus(DAY));
@@ -53,7 +58,11 @@ public final class ReservationIdleBudgets {
                 : new Spent(Duration.ZERO, now.plus(DAY).plus(STEP));
         budget.steps.add(new Spent(step.time().plus(time), step.forgottenAt()));
         budget.total = budget.total.plus(time);
-        budget.pacedAt = Collections.max(List.of(budget.pacedAt, now.plus(inAll.multipliedBy(PACE))));
+        Instant paced = now.plus(inAll.multipliedBy(PACE));
+        budget.pacedAt = Collections.max(List.of(budget.pacedAt, paced));
+        if (fraction <= SMALL) {
+            budget.smallPacedAt = Collections.max(List.of(budget.smallPacedAt, paced));
+        }
         if (inAll.compareTo(budget.costliest.time()) >= 0
                 || !budget.costliest.forgottenAt().isAfter(now)) {
             budget.costliest = new Spent(inAll, step.forgottenAt());
@@ -99,10 +108,11 @@ public final class ReservationIdleBudgets {
      * next day would leave that user too far behind. So it is enough that the pools have worked for nine times as long as any
      * one reservation idled them.
      */
-    public Instant pacedAt(Collection<Pool> pools, Instant now) {
+    public Instant pacedAt(Collection<Pool> pools, ResourceVector requested, Instant now) {
+        boolean small = requested.dominantShare(Pool.sum(pools, Pool::allocatable), _ -> true) <= SMALL;
         Instant paced = pools.stream()
                 .flatMap(pool -> Stream.ofNullable(current(pool, now)))
-                .map(budget -> budget.pacedAt)
+                .map(budget -> small ? budget.smallPacedAt : budget.pacedAt)
                 .max(Comparator.naturalOrder())
                 .orElse(now);
         return Collections.min(List.of(paced, affordableAt(pools, now)));

@@ -71,7 +71,7 @@ public final class ReservationIdleCost {
         Duration elapsed = Duration.between(measuredAt, now);
         if (elapsed.isPositive()) {
             spent = spent.plus(times(elapsed, idleFraction()));
-            idle.forEach((pool, fraction) -> budgets.spend(pool, times(elapsed, fraction), spent, now));
+            idle.forEach((pool, fraction) -> budgets.spend(pool, fraction, times(elapsed, fraction), spent, now));
             measuredAt = now;
         }
         progressAt = idle.isEmpty() ? now : progressAt;
