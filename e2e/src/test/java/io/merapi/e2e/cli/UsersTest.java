@@ -1,4 +1,4 @@
-package io.merapi.e2e.scheduler;
+package io.merapi.e2e.cli;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
 import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
