@@ -191,8 +191,7 @@ final class BindAndEvictionChecker {
                 all(Queue.class),
                 pods.values().stream(),
                 this::nodeOf,
-                pod -> pod.isLost(all(Node.class), now)
-                        || (pod.isPastGracePeriod(now) && !all(Node.class).containsKey(pod.node())));
+                pod -> pod.isUncharged(all(Node.class), now));
     }
 
     NodeReservationRules nodeReservations(PodPlacements placements) {

@@ -39,7 +39,7 @@ record GroupDemand(SimulatedCluster cluster) {
                         store.byName(Queue.class),
                         store.pods(),
                         ObjectView::node,
-                        pod -> pod.isLost(nodes, cluster.clock().instant()));
+                        pod -> pod.isUncharged(nodes, cluster.clock().instant()));
     }
 
     /** Whether a QueuePolicy refuses the group's namespace, or a class that it, its job or its waiting pods name. */

@@ -205,6 +205,11 @@ public final class ObjectView {
         return nodes.containsKey(node) && nodes.get(node).isUnreachable() && isPastGracePeriod(now);
     }
 
+    /** Whether the pod no longer counts in its queue: its grace period has ended on a node that is unreachable or gone. */
+    public boolean isUncharged(Map<String, ObjectView> nodes, Instant now) {
+        return isLost(nodes, now) || (isPastGracePeriod(now) && !nodes.containsKey(node));
+    }
+
     /** Whether the pod finished by itself, and was not deleted or rejected by its kubelet. */
     public boolean hasResult() {
         return isFinished()
