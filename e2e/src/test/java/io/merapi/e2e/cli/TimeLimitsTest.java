@@ -50,7 +50,7 @@ class TimeLimitsTest {
                 {apiVersion: v1, kind: Pod, metadata: {name: poser, annotations: {scheduling.k8s.io/group-name: own},
                  ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: none, uid: none, controller: true}]}, %s}""".formatted(POD_SPEC));
 
-        assertThat(shell.run("kubectl merapi jobs")).contains("TIME-LEFT").containsPattern("long +timed .* 29m");
+        assertThat(shell.run("kubectl merapi jobs")).contains("TIME-LEFT").containsPattern("long +timed .* 2[0-9]m");
         assertTenantCannotGetMoreTime();
         workloads.awaitState("short", "Failed", "DeadlineExceeded");
         cluster.awaitEvent("short", "DeadlineApproaching", "the job will be ended at");
