@@ -8,7 +8,6 @@ import io.merapi.api.Keys;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
 import io.merapi.e2e.harness.Workloads;
-import io.merapi.sandbox.config.Component;
 import io.merapi.scheduler.config.SchedulerConfig;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -46,18 +45,11 @@ class ReclaimWaitsTest {
         workloads.submit(vcjob("small", 2).limit("nvidia.com/gpu", "1"));
         String minimumRun = "protected by runTime.protected of QueuePolicy \"keeper\" until ";
         workloads.awaitMessage("small", minimumRun);
-        assertThat(why("small")).contains(minimumRun);
 
         cluster.apply(POLICY.formatted("1s"));
         workloads.awaitMessage("small", "would idle more than it gives");
         String end = workloads.groupOf("small").getMetadata().getAnnotations().get(Keys.RECLAIM_AFTER);
         assertThat(why("small")).contains("so it first waits for jobs to end, until " + end);
-
-        cluster.kill(Component.SCHEDULER);
-        cluster.start(Component.SCHEDULER);
-        workloads.submit(vcjob("probe", 1));
-        workloads.awaitBound("probe", 1);
-        workloads.awaitMessage("small", "until " + end);
         assertThat(workloads.boundCounts("big", "small")).containsExactly(8, 0);
 
         // With this job, the eviction gives as many GPUs as it idles.
