@@ -245,7 +245,7 @@ public final class EvictionPlanner implements AutoCloseable {
                     .forEach(victim -> Optional.ofNullable(ignoringProtections.objectionTo(victim))
                             .ifPresent(protection -> found.put(victim, protection)));
         }
-        return new ProtectedVictims(found);
+        return new ProtectedVictims(found, victimCandidateFinder.sparedTurn());
     }
 
     @Override

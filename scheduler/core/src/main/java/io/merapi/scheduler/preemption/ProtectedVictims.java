@@ -8,16 +8,20 @@ import java.util.Comparator;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** The victims that a failed plan needed and could not have, with what protects each. */
-record ProtectedVictims(Map<VictimBundle, Protection> protections) {
-    static final ProtectedVictims NONE = new ProtectedVictims(Map.of());
+/**
+ * The victims that a failed plan needed and could not have, with what protects each.
+ *
+ * @param sparedTurn whether some gang was no candidate at all, because past use gave it its turn
+ */
+record ProtectedVictims(Map<VictimBundle, Protection> protections, boolean sparedTurn) {
+    static final ProtectedVictims NONE = new ProtectedVictims(Map.of(), false);
 
     private static final int MAX_SETTINGS = 3;
 
     /** For the wait reason: the settings in the way, and when the last of them ends if all do. Empty if there are none. */
     String note() {
         if (protections.isEmpty()) {
-            return "";
+            return sparedTurn ? "it may not reclaim from jobs whose turn it is by past use" : "";
         }
         return "the pods that it could evict are protected by "
                 + protections.values().stream()

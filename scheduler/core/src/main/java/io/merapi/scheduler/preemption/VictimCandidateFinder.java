@@ -42,6 +42,7 @@ public final class VictimCandidateFinder {
     private final @Nullable TurnProtection turns;
     private boolean excessSpent;
     private boolean relaxed;
+    private boolean sparedTurn;
 
     /** {@code retryTimes} is given each time at which there may be more victims. */
     public VictimCandidateFinder(
@@ -142,8 +143,14 @@ public final class VictimCandidateFinder {
         Instant end = turns == null ? null : turns.protectsUntil(victim, queue);
         if (end != null) {
             retryTimes.accept(end);
+            sparedTurn = true;
         }
         return end != null;
+    }
+
+    /** Whether {@link #list} has left out a gang because past use gave it its turn. */
+    boolean sparedTurn() {
+        return sparedTurn;
     }
 
     /**

@@ -43,12 +43,12 @@ class ReclaimedGangGetsItsTurnTest {
         assertThat(cluster.runningPods("small0")).hasSize(8);
 
         cluster.restartScheduler();
-        while (submitted < 12 && !big.phase().equals("Completed")) {
-            keepSubmitting(1);
-            System.out.println(
-                    "DBG " + submitted + " " + cluster.runningPods("big").size() + " " + big.message() + " || "
-                            + cluster.job("small" + (submitted - 1)).message());
-        }
+        keepSubmitting(4);
+        assertThat(cluster.runningPods("big")).hasSize(32);
+        assertThat(cluster.job("small4").message())
+                .contains("it may not reclaim from jobs whose turn it is by past use");
+
+        keepSubmitting(2);
         assertThat(big.phase()).isEqualTo("Completed");
         assertThat(cluster.evictedPods()).as("it is evicted only once").hasSize(32);
 
