@@ -125,6 +125,7 @@ final class TenantCluster {
 
     /** Every run has failovers, so that its results also show that past use is kept across them. */
     private void leadUntilKilled(SchedulerReplica scheduler) {
+        scheduler.startRecordingUsage();
         scheduler.lead();
         clock().after(KILL_INTERVAL, () -> {
             scheduler.crash();

@@ -40,8 +40,8 @@ final class UsageCheck {
             if (UsageRecordName.parse(object.name()).orElseThrow().day() == null) {
                 continue;
             }
-            RecordedUsage day = RecordedUsage.of(
-                    object.as(UsageRecord.class).orElseThrow().getSpec());
+            RecordedUsage day =
+                    RecordedUsage.of(object.as(UsageRecord.class).orElseThrow().getSpec());
             int column = day.resources().indexOf("merapi.io/gpu");
             day.rows().forEach((key, seconds) -> {
                 if (column >= 0 && column < seconds.length) {
