@@ -37,7 +37,7 @@ rules:
     resources: [nodes]
     verbs: [list, watch]
   - apiGroups: [merapi.io]
-    resources: [gpukinds, queuepolicies]
+    resources: [gpukinds, nodereservations, queuepolicies]
     verbs: [list, watch]
   # The default class, which every QueuePolicy allows.
   - apiGroups: [scheduling.k8s.io]

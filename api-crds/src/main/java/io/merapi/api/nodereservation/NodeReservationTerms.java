@@ -10,7 +10,9 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A valid NodeReservation, parsed. It is active from {@code start} up to, but not including, {@code end}.
@@ -34,6 +36,33 @@ public record NodeReservationTerms(
 
     public boolean isActiveAt(Instant time) {
         return !time.isBefore(start) && time.isBefore(end);
+    }
+
+    /** Whether it is a booking for a queue. The predicate accepts the names of that queue and of its ancestors. */
+    public boolean isFor(Predicate<String> queueOrAncestor) {
+        return !isMaintenance() && queues.stream().anyMatch(queueOrAncestor.or(QueueTree::isRoot));
+    }
+
+    /** When a job that begins at that time is taken to end. */
+    public Instant endOfJob(Instant begin, @Nullable Instant knownEnd) {
+        return knownEnd != null ? knownEnd : begin.plus(assumedRunTime);
+    }
+
+    /** Whether a job that holds nodes from one time, and begins on them at the same or a later one, runs into it. */
+    public boolean overlapsJob(Instant from, Instant begin, @Nullable Instant knownEnd) {
+        return from.isBefore(end)
+                && (!begin.isBefore(start) || endOfJob(begin, knownEnd).isAfter(start));
+    }
+
+    /**
+     * Whether a job's own booking lets it use the nodes that both select, although it runs into this one. Two bookings
+     * share the nodes while they overlap. And a booking that follows another must not keep the first one's queues from
+     * running jobs without an estimate.
+     */
+    public boolean isLiftedBy(NodeReservationTerms booking, Instant from, boolean endIsKnown) {
+        return !isMaintenance()
+                && (booking.isActiveAt(from.isAfter(start) ? from : start)
+                        || (!endIsKnown && booking.isActiveAt(from)));
     }
 
     public NodeReservationPhase phaseAt(Instant time) {

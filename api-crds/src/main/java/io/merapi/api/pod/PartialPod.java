@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNullElseGet;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import io.merapi.api.ObjectRef;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,5 +46,16 @@ public record PartialPod(
 
     public boolean isMarkedForDeletion() {
         return metadata.deletionTimestamp() != null;
+    }
+
+    /** Whether it belongs to a Deployment, StatefulSet or DaemonSet. */
+    public boolean isService() {
+        return "Always".equals(spec().restartPolicy())
+                && metadata()
+                        .controller()
+                        .filter(owner -> "apps/v1".equals(owner.getApiVersion()))
+                        .map(OwnerReference::getKind)
+                        .filter(Set.of("ReplicaSet", "StatefulSet", "DaemonSet")::contains)
+                        .isPresent();
     }
 }

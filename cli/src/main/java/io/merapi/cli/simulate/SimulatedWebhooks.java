@@ -12,7 +12,6 @@ import io.merapi.admission.core.job.JobDefaults;
 import io.merapi.admission.core.job.JobRules;
 import io.merapi.admission.core.podgroup.PodGroupDefaults;
 import io.merapi.admission.core.queue.QueueSnapshot;
-import io.merapi.admission.core.queue.QueueValidationFacts;
 import io.merapi.admission.core.queuepolicy.QueuePolicyRules;
 import io.merapi.admission.core.queuepolicy.WorkloadPolicyRules;
 import io.merapi.admission.core.review.AdmissionRequest;
@@ -23,10 +22,8 @@ import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
 import io.merapi.api.nodereservation.NodeReservation;
 import io.merapi.api.nodereservation.ParsedNodeReservation;
-import io.merapi.api.queuepolicy.PolicyRules;
 import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.PodGroup;
-import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.objects.QueuePolicies;
 import io.merapi.inmemory.apiserver.AdmissionPlugin;
 import io.merapi.inmemory.podadmission.StoreGpuPodReader;
@@ -85,14 +82,7 @@ record SimulatedWebhooks(ObjectStore store, List<String> schedulerNames) impleme
     }
 
     private QueueSnapshot queues() {
-        return new QueueSnapshot(
-                store.stream(Queue.class)
-                        .map(queue -> QueueValidationFacts.of(queue.json()))
-                        .toList(),
-                store.stream(QueuePolicy.class)
-                        .flatMap(policy -> policy.as(QueuePolicy.class).stream())
-                        .map(PolicyRules::of)
-                        .toList());
+        return StoreGpuPodReader.queuesOf(store);
     }
 
     private void applyDefaults(Class<? extends HasMetadata> kind, ObjectNode object) {

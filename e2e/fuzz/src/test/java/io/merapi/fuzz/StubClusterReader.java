@@ -17,6 +17,7 @@ import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.admission.core.webhook.ClusterReader;
 import io.merapi.api.Json;
 import io.merapi.api.gpu.GpuKindSpec;
+import io.merapi.api.nodereservation.NodeReservationTerms;
 import io.merapi.api.queuepolicy.PolicyRules;
 import io.merapi.api.queuepolicy.QueuePolicy;
 import java.time.Instant;
@@ -140,6 +141,11 @@ record StubClusterReader(Map<String, JsonNode> templates) implements ClusterRead
     @Override
     public QueueSnapshot queues() {
         return QUEUES;
+    }
+
+    @Override
+    public List<NodeReservationTerms> nodeReservations() {
+        return List.of();
     }
 
     @Override

@@ -14,7 +14,12 @@ import io.merapi.admission.core.queue.QueueSnapshot;
 import io.merapi.admission.core.queue.QueueValidationFacts;
 import io.merapi.api.Keys;
 import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.nodereservation.NodeReservation;
+import io.merapi.api.nodereservation.NodeReservationTerms;
+import io.merapi.api.nodereservation.ParsedNodeReservation;
 import io.merapi.api.pod.PartialPod;
+import io.merapi.api.queuepolicy.PolicyRules;
+import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.inmemory.store.ObjectStore;
 import io.merapi.inmemory.store.StoreEvent;
@@ -84,9 +89,24 @@ public final class StoreGpuPodReader implements GpuPodReader {
 
     @Override
     public QueueSnapshot queues() {
-        return new QueueSnapshot(store.stream(Queue.class)
-                .map(queue -> queue.derived(QueueValidationFacts.class, each -> QueueValidationFacts.of(each.json())))
-                .toList());
+        return queuesOf(store);
+    }
+
+    public static QueueSnapshot queuesOf(ObjectStore store) {
+        return new QueueSnapshot(
+                store.stream(Queue.class)
+                        .map(queue ->
+                                queue.derived(QueueValidationFacts.class, each -> QueueValidationFacts.of(each.json())))
+                        .toList(),
+                all(store, QueuePolicy.class).map(PolicyRules::of).toList());
+    }
+
+    @Override
+    public List<NodeReservationTerms> nodeReservations() {
+        return all(store, NodeReservation.class)
+                .flatMap(reservation ->
+                        Stream.ofNullable(ParsedNodeReservation.of(reservation).terms()))
+                .toList();
     }
 
     @Override

@@ -66,6 +66,22 @@ public final class GangRunTime {
         return end == null || end.isAfter(now) ? end : requireNonNullElse(deadline(now), end);
     }
 
+    /**
+     * Like {@link #nextEnd}, but null if that is not in the future. It also counts a limit that the gang states and that
+     * Merapi does not enforce, such as activeDeadlineSeconds in a queue without a QueuePolicy.
+     */
+    @Nullable
+    Instant nextAnnouncedEnd(Instant now) {
+        Instant stated = limit != null || gang.pods().hasServicePods()
+                ? null
+                : afterStart(gang.annotations().statedLimit(), now);
+        return earlier(ifAfter(nextEnd(now), now), ifAfter(stated, now));
+    }
+
+    private static @Nullable Instant ifAfter(@Nullable Instant time, Instant now) {
+        return time != null && time.isAfter(now) ? time : null;
+    }
+
     /** Like {@link #expectedEnd}, but a limit that was raised after the gang was bound does not make it later. */
     public @Nullable Instant endExpectedAtBind(Instant now) {
         Instant end = expectedEnd(now);

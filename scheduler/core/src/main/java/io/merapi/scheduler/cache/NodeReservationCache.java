@@ -1,14 +1,11 @@
 package io.merapi.scheduler.cache;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.nodereservation.NodeReservationPhase;
 import io.merapi.api.nodereservation.NodeReservationStatus;
 import io.merapi.api.nodereservation.NodeReservationTerms;
-import io.merapi.api.queuetree.QueueTree;
 import io.merapi.scheduler.facts.NodeReservationFacts;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Comparator;
@@ -16,10 +13,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,15 +23,13 @@ import org.jspecify.annotations.Nullable;
  * a reservation is applied to whole pools, and no node is checked alone.
  */
 public final class NodeReservationCache {
-    /** How long victims are taken to need to leave. */
-    private static final Duration EVICTION_TIME = Duration.ofMinutes(2);
-
     private final NodeCache nodes;
     private final Map<String, NodeReservationFacts> byName = new TreeMap<>();
     private final Map<String, StatusWriteCache<NodeReservationStatus>> statusWrites = new HashMap<>();
     /** The valid ones that have not ended. */
     private final Map<String, NodeReservationTerms> inForce = new TreeMap<>();
 
+    private NodeReservationAccessFinder accesses = new NodeReservationAccessFinder(List.of());
     private Instant now = Instant.EPOCH;
     private @Nullable Instant nextPhaseAt;
     private boolean edited;
@@ -85,71 +78,22 @@ public final class NodeReservationCache {
         if (inForce.isEmpty() || queue == null) {
             return NodeReservationAccess.OPEN;
         }
-        Map<String, Set<String>> closedSoon = closed(gang, queue, from, start.plus(EVICTION_TIME));
-        Map<String, Set<String>> closed = closed(gang, queue, from, start);
-        closedSoon.putAll(closed);
-        return closedSoon.isEmpty()
-                ? NodeReservationAccess.OPEN
-                : new NodeReservationAccess(closed, closedSoon, !closed.isEmpty() && knownEnd(gang, start) != null);
-    }
-
-    private Map<String, Set<String>> closed(Gang gang, QueueInfo queue, Instant from, Instant start) {
-        Instant knownEnd = knownEnd(gang, start);
-        Map<String, Set<String>> closed = new HashMap<>();
-        List<NodeReservationTerms> own =
-                inForce().stream().filter(booking -> admits(booking, queue)).toList();
-        for (NodeReservationTerms reservation : inForce()) {
-            boolean runsIntoIt = !start.isBefore(reservation.start())
-                    || endFor(reservation, gang, start).isAfter(reservation.start());
-            if (runsIntoIt && from.isBefore(reservation.end()) && !own.contains(reservation)) {
-                // Two bookings share the nodes while they overlap. And a booking that follows another must not keep
-                // the first one's queues from running jobs without an estimate.
-                Instant meets = from.isAfter(reservation.start()) ? from : reservation.start();
-                closed.put(
-                        reservation.name(),
-                        own.stream()
-                                .filter(booking -> !reservation.isMaintenance()
-                                        && (booking.isActiveAt(meets)
-                                                || (knownEnd == null && booking.isActiveAt(from))))
-                                .map(NodeReservationTerms::name)
-                                .collect(Collectors.toSet()));
-            }
-        }
-        return closed;
+        return accesses.between(
+                gang,
+                inForce().stream().filter(booking -> admits(booking, queue)).toList(),
+                from,
+                start);
     }
 
     /** When the gang's access may next change while it waits, other than with the phase of a reservation. */
     public Optional<Instant> nextAccessChange(Gang gang) {
-        Instant knownEnd = knownEnd(gang, now);
-        boolean endIsFixed = knownEnd != null && !knownEnd.plusMillis(1).equals(knownEnd(gang, now.plusMillis(1)));
-        Stream<Instant> changes = endIsFixed
-                ? Stream.of(knownEnd)
-                : inForce().stream()
-                        .map(reservation -> reservation
-                                .start()
-                                .minus(Duration.between(now, endFor(reservation, gang, now)))
-                                .plusMillis(1));
-        return Stream.concat(changes, inForce().stream().map(NodeReservationTerms::start))
-                .flatMap(time -> Stream.of(time.minus(EVICTION_TIME), time))
-                .filter(now::isBefore)
-                .min(Comparator.naturalOrder());
-    }
-
-    /** Null if the gang has neither an estimate nor a limit, or has run past them. */
-    private static @Nullable Instant knownEnd(Gang gang, Instant start) {
-        Instant end = gang.runTime().nextEnd(start);
-        return end != null && end.isAfter(start) ? end : null;
-    }
-
-    private static Instant endFor(NodeReservationTerms reservation, Gang gang, Instant start) {
-        return requireNonNullElse(knownEnd(gang, start), start.plus(reservation.assumedRunTime()));
+        return accesses.nextChange(gang, now);
     }
 
     private static boolean admits(NodeReservationTerms reservation, QueueInfo queue) {
-        return reservation.queues().stream()
-                .anyMatch(name -> QueueTree.isRoot(name)
-                        || queue.pathToRoot().stream()
-                                .anyMatch(each -> each.name().equals(name)));
+        return !reservation.isMaintenance()
+                && reservation.isFor(name ->
+                        queue.pathToRoot().stream().anyMatch(each -> each.name().equals(name)));
     }
 
     /** Whether an active reservation keeps the queue out of the pool, however short its jobs are. */
@@ -242,6 +186,7 @@ public final class NodeReservationCache {
                 .flatMap(reservation -> reservation.nextPhaseAfter(now).stream())
                 .min(Comparator.naturalOrder())
                 .orElse(null);
+        accesses = new NodeReservationAccessFinder(List.copyOf(inForce()));
         displaced.accept(nodes.setNodeReservations(List.copyOf(inForce())));
         return true;
     }

@@ -87,6 +87,139 @@ class MaintenanceWindowTest {
     }
 
     @Test
+    void onlyWhatIsLeftOfALimitCounts() {
+        cluster.configure(SchedulerConfigs.WITH_PREEMPTION)
+                .queuePolicy("default", "{'runTime': {'max': '6h'}}")
+                .add(job("wide", pods(8)))
+                .advanceSeconds(5 * HOUR);
+        rack.reserve("firmware", 8, 12)
+                .add(job("urgent", pods(8))
+                        .priority("high")
+                        .runningEstimate(HOUR)
+                        .runsFor(HOUR))
+                .advanceSeconds(600);
+        assertThat(cluster.runningPods("urgent")).hasSize(8);
+
+        cluster.restartScheduler().advanceSeconds(HOUR);
+
+        assertThat(cluster.runningPods("wide")).hasSize(8);
+    }
+
+    @Test
+    void aDeadlineCountsInAQueueWithoutAPolicy() {
+        rack.reserve("firmware", 10, 12)
+                .add(job("batch", pods(8))
+                        .owner(JobWrapper.PodOwner.CREATES_PODS_AT_ONCE)
+                        .annotated(Keys.WORKLOAD_DEADLINE, "600s"))
+                .advanceSeconds(10);
+
+        assertThat(cluster.runningPods("batch")).hasSize(8);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"9, 8", "10, 7"})
+    void aGangThatIsOnTheNodesAnywayGetsALostPodBackUntilTheStart(int hours, int running) {
+        cluster.add(job("old", pods(8))).runUntilIdle();
+        rack.reserve("firmware", 10, 12).advanceSeconds(hours * HOUR);
+
+        cluster.delete(cluster.podsOf("old").get(cluster.nodesOf("old").indexOf("racked")))
+                .advanceSeconds(60);
+
+        assertThat(cluster.runningPods("old")).hasSize(running);
+    }
+
+    @Test
+    void aLostPodDoesNotBringAGangOntoTheNodes() {
+        rack.reserve("firmware", 10, 12).add(job("long", pods(4))).advanceSeconds(10);
+
+        cluster.delete(cluster.podsOf("long").getFirst()).advanceSeconds(60);
+
+        assertThat(cluster.nodesOf("long")).hasSize(4).containsOnly("open");
+    }
+
+    @Test
+    void anExtraPodIsNotReplacedOnTheNodes() {
+        cluster.add(job("elastic", pods(8).minAvailable(2))).runUntilIdle();
+        rack.reserve("firmware", 10, 12).advanceSeconds(10);
+
+        cluster.delete(cluster.podsOf("elastic").get(cluster.nodesOf("elastic").indexOf("racked")))
+                .advanceSeconds(60);
+
+        assertThat(cluster.runningPods("elastic")).hasSize(7);
+    }
+
+    @Test
+    void aDistantWindowChangesNobodysShare() {
+        cluster.configure(SchedulerConfigs.WITH_PREEMPTION)
+                .add(queue("a"), queue("b"))
+                .add(job("first", pods(4).minAvailable(1)).inQueue("a"))
+                .runUntilIdle()
+                .add(job("second", pods(4).minAvailable(1)).inQueue("b"))
+                .runUntilIdle()
+                .add(job("third", pods(1)).inQueue("a"), job("fourth", pods(1)).inQueue("b"));
+
+        rack.reserve("firmware", 100, 102).advanceSeconds(HOUR);
+
+        assertThat(cluster.evictedPods()).isEmpty();
+    }
+
+    @Test
+    void poolsOfOneGpuAreStillSharedByWeight() {
+        cluster.configure(SchedulerConfigs.WITH_PREEMPTION).add(queue("a").weight(3), queue("b"));
+        for (int index = 0; index < 8; index++) {
+            cluster.add(NodeWrapper.node("gpu-" + index, 4)
+                    .label("slot", "s" + index)
+                    .with(NodeWrapper.GPU, 1));
+            rack.apply(
+                    "window-" + index,
+                    "{'nodeSelector': {'matchLabels': {'slot': 's" + index
+                            + "'}}, 'start': '2026-06-01T00:00:00Z', 'duration': '1h'}");
+        }
+
+        cluster.add(job("first", pods(8).with(NodeWrapper.GPU, 1).minAvailable(1))
+                        .inQueue("a"))
+                .runUntilIdle()
+                .add(job("second", pods(8).with(NodeWrapper.GPU, 1).minAvailable(1))
+                        .inQueue("b"))
+                .advanceSeconds(600);
+
+        assertThat(cluster.cpuUsedBy("a", "b")).containsExactly(6L, 2L);
+    }
+
+    @Test
+    void poolsOfOneCpuAreStillSharedByWeight() {
+        cluster.configure(SchedulerConfigs.WITH_PREEMPTION)
+                .deleteNode("racked")
+                .deleteNode("open")
+                .add(queue("a").weight(3), queue("b"));
+        for (int index = 0; index < 8; index++) {
+            cluster.add(NodeWrapper.node("gpu-" + index, 1).label("slot", "s" + index));
+            rack.apply(
+                    "window-" + index,
+                    "{'nodeSelector': {'matchLabels': {'slot': 's" + index
+                            + "'}}, 'start': '2026-06-01T00:00:00Z', 'duration': '1h'}");
+        }
+
+        cluster.add(job("first", pods(8).minAvailable(1)).inQueue("a"))
+                .runUntilIdle()
+                .add(job("second", pods(8).minAvailable(1)).inQueue("b"))
+                .advanceSeconds(600);
+
+        assertThat(cluster.cpuUsedBy("a", "b")).containsExactly(6L, 2L);
+    }
+
+    @Test
+    void evictRunningDoesNotWaitForAMinimumRun() {
+        cluster.queuePolicy("default", "{'runTime': {'protected': '3h'}}")
+                .add(job("old", pods(8)))
+                .runUntilIdle();
+
+        rack.reserve("firmware", 1, 2, "'evictRunning': true").advanceSeconds(HOUR + 60);
+
+        assertThat(cluster.evictedPods()).hasSize(8);
+    }
+
+    @Test
     void aGangThatCouldNeverFitSaysSoAndNotTheWindow() {
         rack.reserve("firmware", 10, 12).add(job("huge", pods(9))).runUntilIdle();
 

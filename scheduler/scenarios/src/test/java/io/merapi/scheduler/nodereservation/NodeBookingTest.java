@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.Keys;
 import io.merapi.scheduler.fixture.JobWrapper;
+import io.merapi.scheduler.fixture.SchedulerConfigs;
 import io.merapi.scheduler.fixture.SchedulerFixture;
 import org.junit.jupiter.api.Test;
 
@@ -75,6 +76,46 @@ class NodeBookingTest {
 
         assertThat(cluster.evictedPods()).isEmpty();
         assertThat(cluster.job("own").message()).contains("protected by volcano.sh/preemptable: false");
+    }
+
+    @Test
+    void aMinimumRunThatBeganBeforeTheBookingWasMadeIsWaitedFor() {
+        cluster.queuePolicy("speech", "{'runTime': {'protected': '3h'}}")
+                .add(onTheRack("other", "speech", 4))
+                .advanceSeconds(10);
+        rack.reserve("demo", 1, 12, FOR_VISION)
+                .add(onTheRack("own", "vision", 1))
+                .advanceSeconds(2 * HOUR);
+        assertThat(cluster.job("own").message()).contains("runTime.protected");
+
+        cluster.advanceSeconds(HOUR + 60);
+
+        assertThat(cluster.runningPods("own")).hasSize(1);
+    }
+
+    @Test
+    void anotherQueuesUnusedGuaranteeDoesNotIdleBookedNodes() {
+        cluster.add(cluster.queue("speech").guarantee("cpu", 8));
+
+        rack.reserve("demo", 0, 12, FOR_VISION)
+                .add(job("own", pods(4)).inQueue("vision"))
+                .advanceSeconds(60);
+
+        assertThat(cluster.nodesOf("own")).hasSize(4).containsOnly("racked");
+    }
+
+    @Test
+    void theBookedQueueIsNotReclaimedFromOnItsNodes() {
+        cluster.configure(SchedulerConfigs.WITH_PREEMPTION)
+                .add(cluster.queue("speech").weight(100));
+        rack.reserve("demo", 0, 12, FOR_VISION)
+                .add(job("own", pods(8).minAvailable(1)).inQueue("vision"))
+                .advanceSeconds(60)
+                .add(job("other", pods(8).minAvailable(1)).inQueue("speech"))
+                .advanceSeconds(HOUR);
+
+        assertThat(cluster.nodesOf("own")).hasSize(4).containsOnly("racked");
+        assertThat(cluster.evictedPods()).hasSize(4);
     }
 
     @Test

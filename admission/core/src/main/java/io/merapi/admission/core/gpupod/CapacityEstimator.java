@@ -35,15 +35,22 @@ final class CapacityEstimator {
     private final QueueSnapshot queues;
     private final GpuGroupFacts group;
     private final List<JsonNode> quotas;
+    private final ClosedNodes closed;
     private final List<Pods> pods;
 
     /** {@code own} is the new pod, with any kind. */
     CapacityEstimator(
-            GpuPodIndex index, QueueSnapshot queues, GpuGroupFacts group, List<JsonNode> quotas, GpuPodFacts own) {
+            GpuPodIndex index,
+            QueueSnapshot queues,
+            GpuGroupFacts group,
+            List<JsonNode> quotas,
+            ClosedNodes closed,
+            GpuPodFacts own) {
         this.index = index;
         this.queues = queues;
         this.group = group;
         this.quotas = quotas;
+        this.closed = closed;
         this.pods = index.podsBeside(own);
     }
 
@@ -75,12 +82,18 @@ final class CapacityEstimator {
                 + waitingFor(pod)
                         .mapToDouble(each -> each.count() * each.like().demand().cardsOn(gpu))
                         .sum();
+        // The scheduler does not place a pod that names its node, so no NodeReservation holds for it.
+        List<GpuNode> open = closed.isEmpty() || !own.node().isEmpty()
+                ? nodes.inService()
+                : nodes.inService().stream()
+                        .filter(node -> !closed.contains(node.whenEmpty().node()))
+                        .toList();
         return new KindCapacity(
-                count(pod, gpu, nodes.inService(), now),
-                count(pod, gpu, nodes.inService(), afterEviction),
-                count(pod, gpu, nodes.inService(), View.EMPTY),
+                count(pod, gpu, open, now),
+                count(pod, gpu, open, afterEviction),
+                count(pod, gpu, open, View.EMPTY),
                 count(pod, gpu, nodes.all(), View.EMPTY),
-                waiting / nodes.cards());
+                waiting / nodes.cards() * Math.max(1, nodes.inService().size()) / Math.max(1, open.size()));
     }
 
     private Stream<Pods> waitingFor(PodOnKind pod) {

@@ -1,5 +1,7 @@
 package io.merapi.admission.core.gpupod;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -7,6 +9,7 @@ import io.fabric8.kubernetes.api.model.apps.ReplicaSet;
 import io.fabric8.kubernetes.api.model.apps.StatefulSet;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.merapi.admission.core.review.FieldPath;
+import io.merapi.api.GoDurations;
 import io.merapi.api.Keys;
 import io.merapi.api.Names;
 import io.merapi.api.gpu.GpuReplacementAnnotation;
@@ -15,8 +18,13 @@ import io.merapi.api.gpu.GpuRequestAnnotation;
 import io.merapi.api.gpu.GpuVendorRule;
 import io.merapi.api.placement.Architectures;
 import io.merapi.api.pod.AutoGroups;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.api.pod.PartialPodMetadata;
+import io.merapi.api.queuepolicy.EffectivePolicy;
+import io.merapi.api.runlimit.RunTimeLimit;
+import io.merapi.api.runlimit.RunTimeTerms;
 import io.merapi.api.scheduling.PodGroup;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -32,6 +40,7 @@ import org.jspecify.annotations.Nullable;
  * @param size how many there will be, or null if that is not known
  * @param keepsApart whether its pods may not share a card
  * @param hasPods whether its PodGroup shows that this is not its first pod
+ * @param runTime the shorter of its estimate and its limit, or null if it has neither
  */
 record GpuGroupFacts(
         String queue,
@@ -41,6 +50,7 @@ record GpuGroupFacts(
         int minimum,
         @Nullable Integer size,
         boolean hasPods,
+        @Nullable Duration runTime,
         GpuReplacementAnnotation replacement) {
 
     private static final Map<String, Class<? extends HasMetadata>> WORKLOADS = Map.of(
@@ -51,7 +61,8 @@ record GpuGroupFacts(
             "batch/v1 Job",
             Job.class);
 
-    static GpuGroupFacts read(PartialPodMetadata pod, GpuRequest request, GpuPodReader cluster) {
+    static GpuGroupFacts read(PartialPod newPod, GpuRequest request, GpuPodReader cluster) {
+        PartialPodMetadata pod = newPod.metadata();
         String name = GpuPodFacts.groupName(pod);
         JsonNode group = get(cluster, PodGroup.class, pod.namespace(), name);
         JsonNode workload = AutoGroups.ownerOf(pod)
@@ -83,7 +94,26 @@ record GpuGroupFacts(
                 size == null ? minMember : Math.min(minMember, size),
                 size,
                 group.at("/status/running").asInt() > 0 || (group.isObject() && workload.isObject()),
+                runTime(newPod, workload, annotations, cluster.queues().policy(queue)),
                 GpuReplacementAnnotation.of(annotation(group, Keys.GPU_REPLACEMENT)));
+    }
+
+    private static @Nullable Duration runTime(
+            PartialPod pod, JsonNode workload, Function<String, @Nullable String> annotations, EffectivePolicy policy) {
+        Duration estimate =
+                GoDurations.positive(annotations.apply(Keys.RUNNING_ESTIMATE)).orElse(null);
+        if (pod.isService() && !policy.includesServices()) {
+            return estimate;
+        }
+        long deadline = pod.metadata().controller().isEmpty()
+                ? requireNonNullElse(pod.spec().activeDeadlineSeconds(), 0L)
+                : workload.at("/spec/activeDeadlineSeconds").asLong();
+        Duration stated = GoDurations.positive(annotations.apply(Keys.ACTIVE_DEADLINE))
+                .orElse(deadline > 0 ? Duration.ofSeconds(Math.min(deadline, Integer.MAX_VALUE)) : null);
+        RunTimeLimit limit = RunTimeTerms.of(policy).limitFor(stated, estimate);
+        return limit == null || (estimate != null && estimate.compareTo(limit.length()) < 0)
+                ? estimate
+                : limit.length();
     }
 
     private static @Nullable Integer size(JsonNode group, JsonNode workload, GpuRequest request) {

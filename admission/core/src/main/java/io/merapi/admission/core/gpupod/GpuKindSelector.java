@@ -2,6 +2,7 @@ package io.merapi.admission.core.gpupod;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.admission.core.nodes.NodeInventory;
+import io.merapi.admission.core.queue.QueueSnapshot;
 import io.merapi.admission.core.review.AdmissionRequest;
 import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.api.WireValues;
@@ -42,7 +43,7 @@ final class GpuKindSelector {
         this.inventory = inventory;
         this.cluster = cluster;
         this.own = candidates.getFirst().facts();
-        this.group = GpuGroupFacts.read(candidates.getFirst().metadata(review.namespace()), request, cluster);
+        this.group = GpuGroupFacts.read(candidates.getFirst().parsed(review.namespace()), request, cluster);
         this.quotas = cluster.resourceQuotas(review.namespace());
         this.pods = cluster.pods();
     }
@@ -142,7 +143,9 @@ final class GpuKindSelector {
     }
 
     private PodOnKind choose(@Nullable String vendor, GpuPodIndex others) {
-        var estimator = new CapacityEstimator(others, cluster.queues(), group, quotas, own);
+        QueueSnapshot queues = cluster.queues();
+        var closed = new ClosedNodes(cluster.nodeReservations(), queues, group, cluster.now());
+        var estimator = new CapacityEstimator(others, queues, group, quotas, closed, own);
         var ranking = new GpuKindRanking(
                 request,
                 group,

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.admission.core.nodes.NodeInventory;
 import io.merapi.admission.core.queue.QueueSnapshot;
+import io.merapi.api.nodereservation.NodeReservationTerms;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -19,6 +20,9 @@ public interface GpuPodReader {
     NodeInventory freshInventory();
 
     QueueSnapshot queues();
+
+    /** The valid NodeReservations, also those that have ended. */
+    List<NodeReservationTerms> nodeReservations();
 
     Optional<String> defaultQueueOf(String namespace);
 

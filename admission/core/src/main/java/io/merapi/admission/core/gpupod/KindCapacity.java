@@ -8,7 +8,7 @@ import java.util.stream.IntStream;
  * @param now in free capacity
  * @param afterEviction if the pods of a lower priority were gone
  * @param whenEmpty if all pods were gone
- * @param ever if the nodes that are cordoned or not ready came back too
+ * @param ever if the nodes that are cordoned, not ready or reserved came back too
  * @param backlog the GPUs that would wait for this kind, this pod's included, for each GPU that it has
  */
 record KindCapacity(int now, int afterEviction, int whenEmpty, int ever, double backlog) {

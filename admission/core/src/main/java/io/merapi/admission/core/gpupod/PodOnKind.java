@@ -15,7 +15,6 @@ import io.merapi.api.gpu.GpuRequestAnnotation;
 import io.merapi.api.gpu.ResolvedGpuKind;
 import io.merapi.api.placement.NodeConstraints;
 import io.merapi.api.pod.PartialPod;
-import io.merapi.api.pod.PartialPodMetadata;
 
 /** A new pod as it would be with one kind of GPU. */
 record PodOnKind(ResolvedGpuKind kind, ObjectNode manifest, GpuPodFacts facts, NodeConstraints constraints) {
@@ -57,8 +56,8 @@ record PodOnKind(ResolvedGpuKind kind, ObjectNode manifest, GpuPodFacts facts, N
         return PartialPod.of(pod);
     }
 
-    PartialPodMetadata metadata(String namespace) {
-        return parse(manifest, namespace).metadata();
+    PartialPod parsed(String namespace) {
+        return parse(manifest, namespace);
     }
 
     String vendor() {

@@ -20,6 +20,8 @@ import io.merapi.admission.core.review.Operation;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.gpu.GpuKindSpec;
+import io.merapi.api.nodereservation.NodeReservationTerms;
+import io.merapi.api.nodereservation.ParsedNodeReservation;
 import io.merapi.api.pod.PartialPod;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -40,6 +42,7 @@ final class GpuPodFixture implements GpuPodReader {
     final Map<String, JsonNode> objects = new HashMap<>();
     final List<JsonNode> quotas = new ArrayList<>();
     final List<ObjectNode> queues = new ArrayList<>();
+    private final List<NodeReservationTerms> reservations = new ArrayList<>();
     Map<String, String> agreements = new HashMap<>();
     Instant now = Instant.parse("2026-01-01T00:00:00Z");
     boolean watchStarted;
@@ -73,6 +76,15 @@ final class GpuPodFixture implements GpuPodReader {
                 spec: {%3$s}, status: {allocatable: {cpu: 16, memory: 100Gi, pods: 110, %4$s}}
                 """.formatted(name, name.equals("rtx") ? "arm64" : "amd64", spec, gpus));
         nodes.put(name, NodeCapacityFacts.of(Json.MAPPER.convertValue(node, Node.class)));
+    }
+
+    /** Reserves the node for two hours. {@code more} is further fields of the spec. */
+    void reserve(String node, int inHours, String more) {
+        reservations.add(ParsedNodeReservation.ofSpec(
+                        "reservation-" + reservations.size(),
+                        yaml("nodeSelector: {matchLabels: {card: %s}}, start: '%s', duration: 2h, %s"
+                                .formatted(node, now.plusSeconds(inHours * 3600L), more)))
+                .terms());
     }
 
     static ObjectNode pod(String memory) {
@@ -153,6 +165,11 @@ final class GpuPodFixture implements GpuPodReader {
     @Override
     public QueueSnapshot queues() {
         return AdmissionFixtures.queues(queues.toArray(ObjectNode[]::new));
+    }
+
+    @Override
+    public List<NodeReservationTerms> nodeReservations() {
+        return reservations;
     }
 
     @Override

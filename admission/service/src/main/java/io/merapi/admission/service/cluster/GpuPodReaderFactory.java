@@ -6,6 +6,7 @@ import io.merapi.admission.core.gpupod.GpuPodCache;
 import io.merapi.admission.core.gpupod.GpuPodReader;
 import io.merapi.admission.core.nodes.NodeInventory;
 import io.merapi.admission.core.queue.QueueSnapshot;
+import io.merapi.api.nodereservation.NodeReservationTerms;
 import jakarta.inject.Singleton;
 import java.time.Instant;
 import java.util.List;
@@ -56,6 +57,11 @@ final class GpuPodReaderFactory {
             @Override
             public QueueSnapshot queues() {
                 return queues.cached();
+            }
+
+            @Override
+            public List<NodeReservationTerms> nodeReservations() {
+                return nodes.reservations();
             }
 
             @Override

@@ -8,6 +8,9 @@ import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.gpu.GpuKindSpec;
+import io.merapi.api.nodereservation.NodeReservation;
+import io.merapi.api.nodereservation.NodeReservationTerms;
+import io.merapi.api.nodereservation.ParsedNodeReservation;
 import io.merapi.client.transport.ApiServerClient;
 import io.merapi.client.watch.Watch;
 import io.merapi.client.watch.WatchListener;
@@ -19,11 +22,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Watches the nodes and GpuKinds. Before a request is denied, the GpuKinds are listed again, in case the watch is
+ * Watches the nodes, GpuKinds and NodeReservations. Before a request is denied, the GpuKinds are listed again, in case the watch is
  * behind.
  */
 @Singleton
@@ -31,6 +35,7 @@ public final class NodeInventoryCache {
     private final UncachedLookups lookups;
     private final Map<String, NodeCapacityFacts> nodeFactsByName = new HashMap<>();
     private final Map<String, GpuKindSpec> kinds = new HashMap<>();
+    private final Map<String, NodeReservationTerms> reservations = new ConcurrentHashMap<>();
     private final List<Watch<?>> watches;
     private @Nullable NodeInventory inventory;
 
@@ -38,7 +43,23 @@ public final class NodeInventoryCache {
         this.lookups = lookups;
         this.watches = List.of(
                 Watch.start(server, Node.class, listenerFor(nodeFactsByName, NodeCapacityFacts::of)),
-                Watch.start(server, WatchSpec.optional(GpuKind.class, listenerFor(kinds, GpuKind::getSpec))));
+                Watch.start(server, WatchSpec.optional(GpuKind.class, listenerFor(kinds, GpuKind::getSpec))),
+                Watch.start(
+                        server,
+                        WatchSpec.optional(
+                                NodeReservation.class,
+                                WatchListener.of(this::reservationChanged, ref -> reservations.remove(ref.name())))));
+    }
+
+    private void reservationChanged(NodeReservation reservation) {
+        reservations.compute(
+                reservation.getMetadata().getName(),
+                (_, _) -> ParsedNodeReservation.of(reservation).terms());
+    }
+
+    /** The valid ones. */
+    List<NodeReservationTerms> reservations() {
+        return List.copyOf(reservations.values());
     }
 
     public boolean synced() {

@@ -3,7 +3,6 @@ package io.merapi.scheduler.facts.pod;
 import io.merapi.api.Keys;
 import io.merapi.api.pod.PartialPod;
 import io.merapi.api.runlimit.RunTimeRecord;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +15,6 @@ public record PodRunTimeFacts(boolean service, @Nullable String annotation) {
     public static final PodRunTimeFacts NONE = new PodRunTimeFacts(false, null);
 
     private static final PodRunTimeFacts SERVICE = new PodRunTimeFacts(true, null);
-    private static final Set<String> SERVICE_KINDS = Set.of("ReplicaSet", "StatefulSet", "DaemonSet");
 
     /**
      * Kubernetes does not let a false owner reference stand: the garbage collector acts on one to an object that does
@@ -24,13 +22,7 @@ public record PodRunTimeFacts(boolean service, @Nullable String annotation) {
      * one, whatever owner it is given later.
      */
     public static PodRunTimeFacts of(PartialPod pod) {
-        boolean service = "Always".equals(pod.spec().restartPolicy())
-                && pod.metadata()
-                        .controller()
-                        .filter(owner -> "apps/v1".equals(owner.getApiVersion())
-                                && owner.getKind() != null
-                                && SERVICE_KINDS.contains(owner.getKind()))
-                        .isPresent();
+        boolean service = pod.isService();
         String annotation = pod.isBound() ? pod.metadata().annotations().get(Keys.RUN_TIME) : null;
         if (annotation == null || annotation.isEmpty()) {
             return service ? SERVICE : NONE;
