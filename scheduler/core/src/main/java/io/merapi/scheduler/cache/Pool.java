@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SequencedCollection;
 import java.util.SequencedMap;
+import java.util.Set;
 import java.util.function.BinaryOperator;
 import java.util.function.Function;
 
@@ -61,6 +62,19 @@ public final class Pool {
                             .filter(reservation -> reservation.selects(node.labels()))
                             .map(NodeReservationTerms::name)
                             .toList());
+        }
+
+        /** The key that its nodes would have if there were only these NodeReservations. */
+        public Key withOnly(Set<String> reservations) {
+            return new Key(
+                    nodeGroup,
+                    architecture,
+                    taints,
+                    inService,
+                    gpus,
+                    vgpu,
+                    devices,
+                    nodeReservations.stream().filter(reservations::contains).toList());
         }
     }
 

@@ -18,6 +18,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.IntPredicate;
 
 /**
@@ -25,14 +26,18 @@ import java.util.function.IntPredicate;
  * which are divided across all pools.
  */
 public final class FairShares implements DeservedShares {
-    /** What one queue is guaranteed in one pool, and what it wants there. */
-    private record QueuePoolDemand(QueueInfo queue, ResourceVector guarantee, ResourceVector wanted) {}
+    /** What one queue is guaranteed in one pool, and what it uses and wants there. */
+    private record QueuePoolDemand(
+            QueueInfo queue, ResourceVector guarantee, ResourceVector used, ResourceVector wanted) {}
 
+    /** A share of {@link JoinedPools} is kept under the first of them. */
     private final Map<QueueInfo, Map<Pool, ResourceVector>> deserved = new HashMap<>();
+
     private final Map<QueueInfo, List<QueueDeviceDemand>> deviceDemands = new HashMap<>();
     private final boolean deservedFromSpec;
     private final ClusterCache cache;
     private final GpuShares gpus;
+    private final JoinedPools joined;
 
     public FairShares(ClusterCache cache, Framework framework, Placer placer) {
         this(cache, framework, placer, Map.of());
@@ -43,42 +48,47 @@ public final class FairShares implements DeservedShares {
             ClusterCache cache, Framework framework, Placer placer, Map<QueueInfo, ResourceVector> demandWithoutPods) {
         this.deservedFromSpec = framework.config().usesDeservedFromSpec();
         this.cache = cache;
+        this.joined = new JoinedPools(cache);
         cache.queues().all().stream()
                 .filter(queue -> !queue.waitingForDevices().isEmpty())
                 .forEach(queue -> deviceDemands.put(queue, QueueDeviceDemand.of(queue, cache, framework, placer)));
         this.gpus = new GpuShares(cache, framework, placer, demandWithoutPods, deviceDemands);
+        Map<Pool, ResourceVector> capacity = new HashMap<>();
+        joined.firstOf(cache.nodes().pools())
+                .forEach(pool -> capacity.put(pool, Pool.sum(joined.with(pool), Pool::shareable)));
+        Function<Pool, ResourceVector> capacityOf = pool -> capacity.getOrDefault(pool, ResourceVector.NONE);
         Map<Pool, List<QueuePoolDemand>> demands = new HashMap<>();
         for (QueueInfo queue : cache.queues().all()) {
             Map<Pool, ResourceVector> wanted = demandByPool(queue, cache.nodes(), framework, placer);
-            deviceDemands.getOrDefault(queue, List.of()).forEach(devices -> devices.addTo(wanted));
+            deviceDemands.getOrDefault(queue, List.of()).forEach(devices -> devices.addTo(wanted, joined));
             if (demandWithoutPods.containsKey(queue)) {
-                framework
-                        .usablePools(queue, cache.nodes())
+                joined.firstOf(framework.usablePools(queue, cache.nodes()))
                         .forEach(pool -> wanted.merge(
                                 pool,
                                 demandWithoutPods.getOrDefault(queue, ResourceVector.NONE),
                                 ResourceVector::plus));
             }
-            ResourceVector usableCapacity = Pool.sum(wanted.keySet(), Pool::shareable);
+            ResourceVector usableCapacity = Pool.sum(wanted.keySet(), capacityOf);
             wanted.forEach((pool, amount) -> demands.computeIfAbsent(pool, _ -> new ArrayList<>())
                     .add(new QueuePoolDemand(
                             queue,
-                            guaranteeInPool(queue.guarantee(), pool.shareable(), usableCapacity),
+                            guaranteeInPool(queue.guarantee(), capacityOf.apply(pool), usableCapacity),
+                            Pool.sum(joined.with(pool), queue::usedIn),
                             queue.capped(amount))));
         }
-        demands.forEach(this::divide);
+        demands.forEach((pool, inPool) -> divide(pool, capacityOf.apply(pool), inPool));
     }
 
     /** For each pool, what the queue uses there plus its pending pods that could go there. */
-    private static Map<Pool, ResourceVector> demandByPool(
+    private Map<Pool, ResourceVector> demandByPool(
             QueueInfo queue, NodeCache nodeCache, Framework framework, Placer placer) {
         Map<Pool, ResourceVector> wanted = new HashMap<>();
         nodeCache.pools().stream()
                 .filter(pool -> !queue.usedIn(pool).isZero())
-                .forEach(pool -> wanted.put(pool, queue.usedIn(pool)));
+                .forEach(pool -> wanted.merge(joined.with(pool).getFirst(), queue.usedIn(pool), ResourceVector::plus));
         queue.demand()
                 .forEach((waiting, pods) -> waiting.shapes().forEach(shape -> {
-                    for (Pool pool : placer.pools(shape)) {
+                    for (Pool pool : joined.firstOf(placer.pools(shape))) {
                         if (framework.allows(queue, pool) && waiting.access().allows(pool)) {
                             wanted.merge(pool, ResourceVector.NONE.plus(shape.request(), pods), ResourceVector::plus);
                         }
@@ -97,12 +107,10 @@ public final class FairShares implements DeservedShares {
                         / Math.max(1, usableCapacity.get(resource))));
     }
 
-    private void divide(Pool pool, List<QueuePoolDemand> demands) {
+    private void divide(Pool pool, ResourceVector capacity, List<QueuePoolDemand> demands) {
         Map<QueueInfo, long[]> granted = new HashMap<>();
-        demands.forEach(
-                demand -> granted.put(demand.queue(), new long[pool.shareable().size()]));
-        pool.shareable()
-                .positiveResources()
+        demands.forEach(demand -> granted.put(demand.queue(), new long[capacity.size()]));
+        capacity.positiveResources()
                 .filter(resource -> resource == ResourceIndex.PODS
                         || cache.resources().isOrdinary(resource)
                         || pool.cards().isShared(resource))
@@ -111,10 +119,10 @@ public final class FairShares implements DeservedShares {
                     // nothing is reclaimed.
                     List<QueuePoolDemand> ranked = demands.stream()
                             .sorted(Comparator.comparingLong(
-                                    demand -> -demand.queue().usedIn(pool).get(resource)))
+                                    demand -> -demand.used().get(resource)))
                             .toList();
                     long[] shares = MaxMinFairness.divide(
-                            pool.shareable().get(resource),
+                            capacity.get(resource),
                             ranked.stream()
                                     .map(demand -> new MaxMinFairness.WeightedDemand(
                                             demand.queue().spec().weight(),
@@ -140,8 +148,14 @@ public final class FairShares implements DeservedShares {
     }
 
     @Override
-    public ResourceVector of(QueueInfo queue, Pool pool) {
-        return deserved.getOrDefault(queue, Map.of()).getOrDefault(pool, ResourceVector.NONE);
+    public ResourceVector of(QueueInfo queue, List<Pool> pools) {
+        Map<Pool, ResourceVector> byPool = deserved.getOrDefault(queue, Map.of());
+        return Pool.sum(joined.firstOf(pools), pool -> byPool.getOrDefault(pool, ResourceVector.NONE));
+    }
+
+    @Override
+    public ResourceVector usedBy(QueueInfo queue, List<Pool> pools) {
+        return Pool.sum(joined.widen(pools), queue::usedIn);
     }
 
     /**
@@ -179,8 +193,8 @@ public final class FairShares implements DeservedShares {
                     inUse < gpus(queue),
                     (double) inUse / Math.max(1, cache.nodes().allocatable().get(ResourceIndex.ANY_GPU)));
         }
-        ResourceVector share = Pool.sum(pools, pool -> of(queue, pool));
-        ResourceVector used = Pool.sum(pools, queue::usedIn);
+        ResourceVector share = of(queue, pools);
+        ResourceVector used = usedBy(queue, pools);
         IntPredicate compared = resource -> cache.resources().isOrdinary(resource) && requested.get(resource) > 0;
         return new QueueOrderKey(
                 queue,
@@ -190,6 +204,6 @@ public final class FairShares implements DeservedShares {
                         .positiveResources()
                         .filter(compared)
                         .allMatch(resource -> used.get(resource) < share.get(resource)),
-                used.dominantShare(Pool.sum(pools, Pool::shareable), compared));
+                used.dominantShare(Pool.sum(joined.widen(pools), Pool::shareable), compared));
     }
 }

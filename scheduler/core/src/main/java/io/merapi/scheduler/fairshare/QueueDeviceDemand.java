@@ -10,6 +10,7 @@ import io.merapi.scheduler.prebind.dra.ClaimName;
 import io.merapi.scheduler.prebind.dra.DeviceDemand;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -46,9 +47,12 @@ record QueueDeviceDemand(Map<Pool, DeviceDemand> byPool, long claims) {
     }
 
     /** What all the claims want in each pool, of every resource that any of their alternatives needs. */
-    void addTo(Map<Pool, ResourceVector> wanted) {
+    void addTo(Map<Pool, ResourceVector> wanted, JoinedPools joined) {
+        Map<Pool, ResourceVector> once = new HashMap<>();
         byPool.forEach((pool, demand) ->
-                wanted.merge(pool, ResourceVector.NONE.plus(demand.ofAnyAlternative(), claims), ResourceVector::plus));
+                once.merge(joined.with(pool).getFirst(), demand.ofAnyAlternative(), ResourceVector::max));
+        once.forEach(
+                (pool, demand) -> wanted.merge(pool, ResourceVector.NONE.plus(demand, claims), ResourceVector::plus));
     }
 
     /** What all the claims want in the pool where that is most. */

@@ -3,11 +3,15 @@ package io.merapi.scheduler.framework;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.resources.ResourceVector;
+import java.util.List;
 
 /** What each queue deserves by its weight, at one moment. */
 public interface DeservedShares {
-    /** The queue's share of the pool's CPU, memory and other resources that are not GPUs, and of the units of its shared cards. */
-    ResourceVector of(QueueInfo queue, Pool pool);
+    /** The queue's share of the pools' CPU, memory and other resources that are not GPUs, and of the units of its shared cards. */
+    ResourceVector of(QueueInfo queue, List<Pool> pools);
+
+    /** The use to compare with {@link #of}. Like that, it includes the pools that are divided as one with these. */
+    ResourceVector usedBy(QueueInfo queue, List<Pool> pools);
 
     /**
      * The queue's share of the GPUs of all vendors and pools together, in the unit of {@code ResourceIndex.ANY_GPU}.

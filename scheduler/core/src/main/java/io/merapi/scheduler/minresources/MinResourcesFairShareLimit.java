@@ -82,8 +82,7 @@ public final class MinResourcesFairShareLimit {
         }
         FairShares current = shares;
         ResourceVector used = Pool.sum(pools, queue::usedIn);
-        ResourceVector ordinary =
-                Pool.sum(pools, pool -> current.of(queue, pool)).excessOver(used);
+        ResourceVector ordinary = current.of(queue, pools).excessOver(current.usedBy(queue, pools));
         Map<Integer, Long> stated = framework.config().usesDeservedFromSpec() ? queue.deserved() : Map.of();
         ResourceVector usedInAll = queue.ownUsage().used();
         long gpus = stated.containsKey(ResourceIndex.ANY_GPU)

@@ -148,17 +148,23 @@ class MaintenanceWindowTest {
         assertThat(cluster.runningPods("elastic")).hasSize(7);
     }
 
-    @Test
-    void aDistantWindowChangesNobodysShare() {
+    @ParameterizedTest
+    @CsvSource({"0", "1"})
+    void aDistantWindowChangesNobodysShare(int gpus) {
         cluster.configure(SchedulerConfigs.WITH_PREEMPTION)
+                .add(
+                        cluster.node("racked").with(NodeWrapper.GPU, 4),
+                        cluster.node("open").with(NodeWrapper.GPU, 4))
                 .add(queue("a"), queue("b"))
-                .add(job("first", pods(4).minAvailable(1)).inQueue("a"))
+                .add(job("first", pods(4).with(NodeWrapper.GPU, gpus).nodeSelector("rack", "a"))
+                        .inQueue("a"))
                 .runUntilIdle()
-                .add(job("second", pods(4).minAvailable(1)).inQueue("b"))
-                .runUntilIdle()
-                .add(job("third", pods(1)).inQueue("a"), job("fourth", pods(1)).inQueue("b"));
+                .add(job("second", pods(8).with(NodeWrapper.GPU, gpus).minAvailable(1))
+                        .inQueue("b"))
+                .advanceSeconds(HOUR);
+        assertThat(cluster.cpuUsedBy("a", "b")).containsExactly(4L, 4L);
 
-        rack.reserve("firmware", 100, 102).advanceSeconds(HOUR);
+        rack.reserve("firmware", 100, 102).advanceSeconds(3 * HOUR);
 
         assertThat(cluster.evictedPods()).isEmpty();
     }

@@ -114,8 +114,8 @@ class NodeBookingTest {
                 .add(job("other", pods(8).minAvailable(1)).inQueue("speech"))
                 .advanceSeconds(HOUR);
 
-        assertThat(cluster.nodesOf("own")).hasSize(4).containsOnly("racked");
-        assertThat(cluster.evictedPods()).hasSize(4);
+        assertThat(cluster.nodesOf("own")).filteredOn("racked"::equals).hasSize(4);
+        assertThat(cluster.nodesOf("other")).isNotEmpty().containsOnly("open");
     }
 
     @Test

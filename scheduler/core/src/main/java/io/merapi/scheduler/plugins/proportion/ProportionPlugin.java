@@ -120,10 +120,13 @@ public record ProportionPlugin(ClusterCache cache) implements QueueOrderPlugin, 
                         .map(CardSet::resource)
                         .anyMatch(units ->
                                 excess(request, victim, List.of(pool), reserved).get(units) > 0
-                                        && request.reclaimer().usedIn(pool).get(units)
+                                        && request.deserved()
+                                                        .get()
+                                                        .usedBy(request.reclaimer(), List.of(pool))
+                                                        .get(units)
                                                 < request.deserved()
                                                         .get()
-                                                        .of(request.reclaimer(), pool)
+                                                        .of(request.reclaimer(), List.of(pool))
                                                         .get(units)));
     }
 
@@ -131,6 +134,7 @@ public record ProportionPlugin(ClusterCache cache) implements QueueOrderPlugin, 
             ReclaimRequest request, QueueInfo victim, ResourceVector loss, List<Pool> where, ResourceVector reserved) {
         ResourceVector totalExcess = excess(request, victim, request.pools(), reserved);
         return (!hasGpus(request.requested()) || isWithinShare(request, request.requested()))
+                && !totalExcess.isZero()
                 && where.stream()
                         .map(pool -> excess(request, victim, List.of(pool), reserved))
                         .anyMatch(here -> ordinaryResources(loss)
@@ -144,9 +148,8 @@ public record ProportionPlugin(ClusterCache cache) implements QueueOrderPlugin, 
 
     private static ResourceVector excess(
             ReclaimRequest request, QueueInfo queue, List<Pool> pools, ResourceVector more) {
-        return Pool.sum(pools, queue::usedIn)
-                .plus(more)
-                .excessOver(Pool.sum(pools, pool -> request.deserved().get().of(queue, pool)));
+        DeservedShares shares = request.deserved().get();
+        return shares.usedBy(queue, pools).plus(more).excessOver(shares.of(queue, pools));
     }
 
     private long gpusInUse(QueueInfo queue) {
