@@ -78,7 +78,8 @@ class QueuePolicyTest {
         assertRefused(vcjob("j", 3).queue("vision"), "need 3 pods");
         assertRefused(vcjob("j", 1).queue("vision").priorityClass("high"), "does not allow priority class");
         assertRefused(vcjob("j", 1).withSpec("{'schedulerName': 'default-scheduler'}"), "does not enforce");
-        assertRefused(vcjob("j", 1).withPodSpec("{'nodeName': 'one'}"), "use a nodeSelector");
+        cluster.dryRun(vcjob("j", 1).withPodSpec("{'nodeName': 'one'}").toString())
+                .orThrow();
         assertRefused(
                 "{apiVersion: merapi.io/v1alpha1, kind: QueuePolicy, metadata: {name: default}, spec: {runTime: {max: 3d}}}",
                 "write days as hours");

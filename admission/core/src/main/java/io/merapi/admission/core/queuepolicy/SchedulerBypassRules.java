@@ -15,8 +15,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Refuses a vcjob that names a node, or another scheduler than this one, which is what enforces the policies. It
- * applies in a namespace that any policy selects, and to every job in a queue that has a policy.
+ * Refuses a vcjob that names another scheduler than this one, which is what enforces the policies. It applies in a
+ * namespace that any policy selects, and to every job in a queue that has a policy. A template's nodeName needs no
+ * rule, because the controller turns it into an affinity for this scheduler.
  */
 final class SchedulerBypassRules {
     private static final FieldPath JOB_SCHEDULER = FieldPath.SPEC.at("schedulerName");
@@ -55,11 +56,6 @@ final class SchedulerBypassRules {
                                             cause,
                                             settings.schedulerNames().getFirst()));
                 }
-            }
-            if (!pod.at("nodeName").valueIn(job).asText("").isEmpty()) {
-                result.deny(
-                        pod.at("nodeName"),
-                        "is not allowed, because " + cause + "; use a nodeSelector on kubernetes.io/hostname instead");
             }
         }
     }

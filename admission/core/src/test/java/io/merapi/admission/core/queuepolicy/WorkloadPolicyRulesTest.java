@@ -152,7 +152,7 @@ class WorkloadPolicyRulesTest {
     @CsvSource(delimiter = '|', textBlock = """
             schedulerName: other, |                      | spec.schedulerName
                                   | schedulerName: other | spec.tasks[0].template.spec.schedulerName
-                                  | nodeName: n0         | spec.tasks[0].template.spec.nodeName
+            schedulerName: other, | nodeName: n0         | spec.schedulerName
             """)
     void aSelectedNamespaceCannotBypassTheSchedulerEvenInAnOpenQueue(String job, String pod, String field) {
         String spec = "%s tasks: [%s]".formatted(job == null ? "" : job, task("replicas: 1", pod == null ? "" : pod));
@@ -164,6 +164,14 @@ class WorkloadPolicyRulesTest {
 
         policy("default", "runTime: {max: 1h}");
         assertOnly(create(spec).errors(), field + ": ");
+    }
+
+    @Test
+    void aTemplateMayNameItsNodeBecauseOurSchedulerStillBindsThePod() {
+        labels = Map.of("team", "vision");
+        policy("default", "runTime: {max: 1h}");
+
+        assertClean(create("tasks: [%s]".formatted(task("replicas: 1", "nodeName: n0"))));
     }
 
     @Test
