@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.Users;
+import io.merapi.api.queuepolicy.PolicyRules;
 import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.pod.UnschedulableCondition;
 import java.time.Duration;
@@ -132,6 +133,13 @@ public final class PodInfo {
 
     public String boundQueue() {
         return boundQueue;
+    }
+
+    /** For a pod on a node: whether it is newer than the policy, and got there without this scheduler, so unchecked. */
+    public boolean bypassed(PolicyRules policy) {
+        return assumedAt == null
+                && facts.boundQueue().isEmpty()
+                && facts.created().isAfter(policy.created());
     }
 
     /** The user that it counts under. That is its gang's until its bind is sent, and does not change afterwards. */

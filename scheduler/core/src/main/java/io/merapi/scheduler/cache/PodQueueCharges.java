@@ -65,12 +65,9 @@ public final class PodQueueCharges {
      * admit its namespace, or any tenant could use up another team's guarantee.
      */
     static boolean mayCharge(PodInfo pod, QueueInfo queue, AffinityIndex namespaces) {
-        if (pod.assumedAt != null || !pod.facts.boundQueue().isEmpty()) {
-            return true;
-        }
         for (PolicyRules policy : queue.policy.policies()) {
             if (policy.namespaces() != null
-                    && pod.facts.created().isAfter(policy.created())
+                    && pod.bypassed(policy)
                     && !policy.selects(namespaces.namespaceLabels(pod.ref().namespace()))) {
                 return false;
             }
@@ -138,11 +135,15 @@ public final class PodQueueCharges {
 
     /**
      * The pods whose charge is to be written on them now. Each is returned again after 30 s, unless the watch shows the
-     * write first.
+     * write first. A pod whose queue refuses the charge is left out, or the annotation would pass for a Binding's.
      */
-    public List<PodInfo> takeUnrecorded(Instant now) {
+    public List<PodInfo> takeUnrecorded(ClusterCache cache, Instant now) {
         List<PodInfo> pods = due(recordAt, now);
         pods.forEach(pod -> recordAt.put(pod, now.plus(RECORD_RETRY)));
+        pods.removeIf(pod -> {
+            QueueInfo queue = cache.queues().named(pod.boundQueue);
+            return queue != null && !mayCharge(pod, queue, cache.affinity());
+        });
         return pods;
     }
 

@@ -114,8 +114,9 @@ public final class QueueAccessCheck {
         if (gang.pods().count(PodStage.PLACED) == 0) {
             started.clear();
         }
-        refusedClasses(gang, queue, PodStage.PLACED).forEach(started::add);
-        return refusedClasses(gang, queue, PodStage.UNPLACED)
+        refusedClasses(gang.pods().stream(PodStage.PLACED).filter(pod -> !bypassedClassList(pod, queue)), queue)
+                .forEach(started::add);
+        return refusedClasses(gang.pods().stream(PodStage.UNPLACED), queue)
                 .filter(name -> !(completesItsRun && started.contains(name)))
                 .min(String::compareTo)
                 .flatMap(name -> classRefusal(queue, name))
@@ -123,9 +124,14 @@ public final class QueueAccessCheck {
                 .orElse(null);
     }
 
-    private Stream<String> refusedClasses(Gang gang, QueueInfo queue, Set<PodStage> stages) {
-        return gang.pods().stream(stages)
-                .map(pod -> pod.facts().priorityClass())
+    /** Such a pod, as one that is created with a nodeName, does not show that its class was ever allowed. */
+    private static boolean bypassedClassList(PodInfo pod, QueueInfo queue) {
+        return queue.policy().policies().stream()
+                .anyMatch(policy -> policy.priorityClasses() != null && pod.bypassed(policy));
+    }
+
+    private Stream<String> refusedClasses(Stream<PodInfo> pods, QueueInfo queue) {
+        return pods.map(pod -> pod.facts().priorityClass())
                 .distinct()
                 .filter(name -> classRefusal(queue, name).isPresent());
     }

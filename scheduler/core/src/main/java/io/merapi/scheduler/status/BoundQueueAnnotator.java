@@ -2,6 +2,7 @@ package io.merapi.scheduler.status;
 
 import static java.util.Objects.requireNonNull;
 
+import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodQueueCharges;
@@ -15,8 +16,9 @@ import io.merapi.scheduler.plan.Effect;
 final class BoundQueueAnnotator {
     private BoundQueueAnnotator() {}
 
-    static void annotate(PodQueueCharges charges, CurrentCycle cycle) {
-        for (PodInfo pod : charges.takeUnrecorded(cycle.now())) {
+    static void annotate(ClusterCache cache, CurrentCycle cycle) {
+        PodQueueCharges charges = cache.charges();
+        for (PodInfo pod : charges.takeUnrecorded(cache, cycle.now())) {
             Gang gang = requireNonNull(pod.gang());
             cycle.add(new Effect.AnnotateBoundPod(pod.ref(), gang.key(), pod.boundQueue(), gang.name(), pod.user()));
         }

@@ -25,7 +25,7 @@ public final class StatusUpdater {
                 PodWarningEvents.reportOtherSchedulers(gang, cycle);
             });
         }
-        BoundQueueAnnotator.annotate(cache.charges(), cycle);
+        BoundQueueAnnotator.annotate(cache, cycle);
         PodWarningEvents.reportRejections(cache.rejections(), cycle);
         queues.report(cycle);
         GpuKindStatusUpdater.report(cache.gpuKinds(), cycle);

@@ -178,4 +178,70 @@ class QueueAccessTest {
                 .containsEntry("cpu", 0L);
         assertThat(label("vision").advanceSeconds(20).queue("vision").allocated).containsEntry("cpu", 1000L);
     }
+
+    @Test
+    void aPodThatNamesItsOwnNodeIsNotChargedToARefusingQueueOnceItsGroupIsGone() {
+        label("speech").queuePolicy("vision", VISION_ONLY).advanceSeconds(5);
+        var task = pods(1);
+        JobWrapper job = job("a", task).inQueue("vision").podCreationPaused();
+        var pod = cluster.add(job).createPod(job, task, 0);
+        pod.node = "n0";
+        cluster.update(pod).advanceSeconds(5);
+
+        cluster.add(job.inQueue("default")).advanceSeconds(5).deletePodGroup("a");
+
+        assertThat(cluster.advanceSeconds(20).queue("vision").allocated).containsEntry("cpu", 0L);
+        assertThat(cluster.restartScheduler().advanceSeconds(20).queue("vision").allocated)
+                .containsEntry("cpu", 0L);
+    }
+
+    @Test
+    void aPodThatNamesItsOwnNodeDoesNotLetTheRestOfItsGangStartWithARefusedClass() {
+        cluster.queuePolicy("default", LOW_ONLY).advanceSeconds(5);
+        var task = pods(3).mutatedOnCreate(pod -> pod.withPriorityClassName("high"));
+        JobWrapper job = job("a", task).podCreationPaused();
+        var first = cluster.add(job).createPod(job, task, 0);
+        first.node = "n0";
+        cluster.update(first).runUntilIdle();
+
+        cluster.createPod(job, task, 1);
+        cluster.createPod(job, task, 2);
+
+        assertThat(cluster.advanceSeconds(5).runningPods("a")).hasSize(1);
+    }
+
+    @Test
+    void aRefusedGangGainsNoPodByRaisingItsMinimumAndLosingAPod() {
+        var task = pods(2);
+        JobWrapper job = job("a", task).inQueue("vision");
+        label("speech").add(job).runUntilIdle();
+        cluster.queuePolicy("vision", VISION_ONLY).advanceSeconds(5);
+
+        task.replicas = 4;
+        cluster.add(job.minAvailable(4));
+        assertThat(cluster.advanceSeconds(5).runningPods("a")).hasSize(2);
+
+        cluster.delete(cluster.runningPods("a").getFirst()).runUntilIdle();
+        for (int index = 4; index < 7; index++) {
+            cluster.createPod(job, task, index);
+        }
+        assertThat(cluster.advanceSeconds(5).runningPods("a")).hasSize(2);
+        assertThat(cluster.restartScheduler().advanceSeconds(5).runningPods("a"))
+                .hasSize(2);
+    }
+
+    @Test
+    void aRefusedElasticGangReplacesOnlyItsMinimum() {
+        var task = pods(2);
+        JobWrapper job = job("a", task).inQueue("vision");
+        label("speech").add(job).runUntilIdle();
+        cluster.queuePolicy("vision", VISION_ONLY).advanceSeconds(5);
+        for (int index = 2; index < 5; index++) {
+            cluster.createPod(job, task, index);
+        }
+
+        cluster.runUntilIdle().delete(cluster.runningPods("a").getFirst());
+
+        assertThat(cluster.advanceSeconds(5).runningPods("a")).hasSize(2);
+    }
 }
