@@ -72,7 +72,7 @@ public record InstallationChecks(ResourceClient api, String namespace) {
         checks.put("scheduler", component -> checkLeader(component, systemNamespace));
         checks.put("configuration", component -> checkConfiguration(component, configMap));
         checks.put("queues", this::checkQueues);
-        checks.put("queue policies", component -> QueuePolicyCheck.of(api).check(component));
+        checks.put("queue policies", component -> QueuePolicyCheck.check(component, api));
         var nodes = new NodeChecks(api, namespace);
         checks.put("nodes", nodes::checkNodes);
         checks.put("GPUs", nodes::checkGpus);

@@ -1,9 +1,11 @@
 package io.merapi.cli.doctor;
 
 import io.merapi.api.Names;
+import io.merapi.api.queuepolicy.EffectivePolicy;
 import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.queuetree.QueueTree;
 import io.merapi.api.scheduling.Queue;
+import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.doctor.InstallationChecks.Finding;
 import io.merapi.cli.doctor.InstallationChecks.Health;
@@ -20,12 +22,18 @@ import java.util.stream.Stream;
 record QueuePolicyCheck(ClusterSnapshot cluster) {
     private static final int MAX_LISTED = 10;
 
-    static QueuePolicyCheck of(ResourceClient api) {
+    /** A cluster without the CRD has no policies, so its guarantees are open. */
+    static Finding check(String component, ResourceClient api) {
+        ClusterLister.KindListing policies = ClusterLister.list(api, QueuePolicy.class, "");
+        if (!policies.complete()) {
+            return Finding.hidden(component);
+        }
         return new QueuePolicyCheck(new ClusterSnapshot(
-                api.now(),
-                ClusterSnapshot.SchedulerSettings.BUILT_IN,
-                Stream.concat(api.list(Queue.class, "", "").stream(), api.list(QueuePolicy.class, "", "").stream())
-                        .toList()));
+                        api.now(),
+                        ClusterSnapshot.SchedulerSettings.BUILT_IN,
+                        Stream.concat(api.list(Queue.class, "", "").stream(), policies.objects().stream())
+                                .toList()))
+                .check(component);
     }
 
     Finding check(String component) {
@@ -78,9 +86,18 @@ record QueuePolicyCheck(ClusterSnapshot cluster) {
                         .anyMatch(name -> tree.isLeaf(name)
                                 && policies.of(name).namespaces().isEmpty()))
                 .map(queue -> "queue " + queue.name() + " has a guarantee and "
-                        + (policies.of(queue.name()).isNone() ? "no QueuePolicy" : "no namespaceSelector")
+                        + lack(policies.of(queue.name()))
                         + ", so any namespace can use it")
                 .toList();
+    }
+
+    private static String lack(EffectivePolicy policy) {
+        if (policy.isNone()) {
+            return "no QueuePolicy";
+        }
+        return policy.policies().stream().anyMatch(each -> each.namespaces() != null)
+                ? "an empty namespaceSelector"
+                : "no namespaceSelector";
     }
 
     private boolean hasGuarantee(StoredObject queue) {

@@ -45,6 +45,9 @@ class QueuePolicyCheckTest {
         add(QueuePolicy.class, "team", "'runTime': {'max': '1h'}");
         assertThat(check().detail()).contains("team has a guarantee and no namespaceSelector");
 
+        add(QueuePolicy.class, "root", "'namespaceSelector': {}");
+        assertThat(check().detail()).contains("team has a guarantee and an empty namespaceSelector");
+
         add(QueuePolicy.class, "org", SELECTOR);
         assertThat(check().health()).isEqualTo(Health.OK);
     }

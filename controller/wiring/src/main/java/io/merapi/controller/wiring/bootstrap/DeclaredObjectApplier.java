@@ -80,7 +80,8 @@ final class DeclaredObjectApplier {
         expectations.resetBackoff();
         if (!declared.isEmpty() && !watching) {
             watching = true;
-            startWatch.accept(existingObjectsWatch());
+            // Without the CRD the writes are still tried, so that an event says that they failed.
+            startWatch.accept(existingObjectsWatch().asOptional());
         }
         reconcile();
     }
@@ -146,8 +147,14 @@ final class DeclaredObjectApplier {
                 .onReply(object, WriteOutcomes.ofCreation(reply), now)
                 .ifPresent(failure -> warn(
                         kindName() + "NotApplied",
-                        kindName() + " " + object.name() + " cannot be applied, and will be tried again: " + failure));
+                        kindName() + " " + object.name() + " cannot be applied, and will be tried again: "
+                                + (reply.notFound() ? missingCrd() : failure)));
         expectations.retryAt(object.key()).ifPresent(at -> tasks.after(Duration.between(now, at), this::reconcile));
+    }
+
+    /** An apply creates an object that does not exist, so a 404 can only mean this. */
+    private String missingCrd() {
+        return "the CRD " + HasMetadata.getFullResourceName(kind.type) + " is missing";
     }
 
     private String kindName() {
