@@ -56,7 +56,10 @@ public final class CostMeter {
         cpuAtTimedEnd = totalCpu();
     }
 
-    /** Waits until nothing but leases has been written for 2 seconds, and returns the cost up to the last write. */
+    /**
+     * Waits until nothing but Leases and UsageRecords has been written for 2 seconds, and returns the cost up to the last
+     * other write.
+     */
     public RunCost costUntilQuiet(Duration limit) throws IOException {
         var progress = new Object() {
             Map<String, Long> writes = writesBefore;
@@ -69,11 +72,11 @@ public final class CostMeter {
                 Map<String, Long> now = totalWrites();
                 Map<String, Long> newWrites = difference(writes, now);
                 writes = now;
-                if (RunCost.countWrites(newWrites, RunCost.LEASES) > 0) {
+                if (RunCost.countNonPeriodicWrites(newWrites) > 0) {
                     cpu = cpuNow;
                     lastWrite = Instant.now();
                 }
-                if (RunCost.countWrites(newWrites, RunCost.LEASES, RunCost.EVENTS) > 0) {
+                if (RunCost.countWrites(newWrites, RunCost.LEASES, RunCost.USAGE_RECORDS, RunCost.EVENTS) > 0) {
                     lastNonEventWrite = lastWrite;
                 }
                 return isQuiet()
@@ -91,7 +94,7 @@ public final class CostMeter {
     public RunCost costSoFar() throws IOException {
         Map<String, Double> cpu = totalCpu();
         Map<String, Long> writes = totalWrites();
-        return cost(cpu, writes, RunCost.countWrites(difference(writesBefore, writes), RunCost.LEASES) == 0);
+        return cost(cpu, writes, RunCost.countNonPeriodicWrites(difference(writesBefore, writes)) == 0);
     }
 
     private RunCost cost(Map<String, Double> cpu, Map<String, Long> writes, boolean quiet) throws IOException {

@@ -111,7 +111,8 @@ public final class MarkdownTables {
             notes.add("idle latency " + NumberFormats.seconds(result.idleLatency()));
         }
         if (result.idle() != null) {
-            notes.add("at rest " + RunCost.countWrites(result.idle().writes(), RunCost.LEASES) + " writes, "
+            notes.add("at rest " + RunCost.countNonPeriodicWrites(result.idle().writes()) + " writes, "
+                    + result.idle().usageRecordWrites() + " more of usage records, "
                     + NumberFormats.plain(report.idleCpuPercent(result.idle())) + "% of a core");
         }
         if (result.workload() == Workload.BURST && !result.runs().isEmpty()) {

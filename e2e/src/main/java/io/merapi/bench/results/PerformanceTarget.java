@@ -3,6 +3,7 @@ package io.merapi.bench.results;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import io.merapi.api.usage.UsageRecordName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
@@ -144,7 +145,10 @@ public record PerformanceTarget(
                 addCostRatio("peak memory", RunCost.ProcessCost::peakMib, 0.5, 0.5);
             }
             add(Workload.BURST, "writes per pod, events aside", report::writesPerPod, 2.4, 2.25);
-            addIdleTarget("writes but leases", cost -> RunCost.countWrites(cost.writes(), RunCost.LEASES), 0);
+            addIdleTarget(
+                    "writes but leases and usage records", cost -> RunCost.countNonPeriodicWrites(cost.writes()), 0);
+            // The measurement is shorter than a minute, in which each shard may write its day and its decayed figures.
+            addIdleTarget("writes of usage records", RunCost::usageRecordWrites, 2 * UsageRecordName.SHARDS);
             addIdleTarget("% of a core", report::idleCpuPercent, 1);
         }
 

@@ -70,6 +70,21 @@ class BenchmarkReportTest {
     }
 
     @Test
+    void usageRecordsAreCountedApartFromTheOtherWritesAtRest() {
+        var idle = new RunCost(
+                Map.of(), Map.of("leases PUT", 30L, "usagerecords POST", 2L, "usagerecords PATCH", 4L), true);
+        var runs = burstResult(MeasuredSystem.MERAPI_JVM, 1, 1).runs();
+        var backlog = new WorkloadResult(Workload.BACKLOG, MeasuredSystem.MERAPI_JVM, null, runs, null, idle, null);
+
+        assertThat(PerformanceTarget.of(new BenchmarkReport(
+                        Map.of(), 100, 30, List.of(backlog), null, List.of(), List.of(), null, List.of())))
+                .extracting(PerformanceTarget::description, PerformanceTarget::measured, PerformanceTarget::verdict)
+                .contains(
+                        tuple("backlog: at rest, writes but leases and usage records", 0.0, "met"),
+                        tuple("backlog: at rest, writes of usage records", 6.0, "met"));
+    }
+
+    @Test
     void theTablesGiveTheSpreadAndSayWhoGaveUp() {
         assertThat(MarkdownTables.of(report).replaceAll(" +", " "))
                 .contains("| burst | floor | 10 s | 9 s to 14 s | 3 | 1 |", "gave up: <7 & more", "a \\| b");
