@@ -14,7 +14,10 @@ import io.merapi.api.pod.PartialPod;
 import io.merapi.api.scheduling.TaskShapes;
 import io.merapi.cli.dashboard.ClusterWatchCache;
 import io.merapi.cli.doctor.InstallationChecks;
+import io.merapi.cli.nodes.NodeReservationSummary;
 import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.cli.queues.FairShareStanding;
+import io.merapi.cli.queues.PolicySummary;
 import io.merapi.cli.simulate.SimulationResult;
 import io.merapi.cli.usage.UsageReport;
 import io.merapi.cli.why.WaitExplanation;
@@ -47,6 +50,9 @@ public final class NativeTypes extends NativeReflectionFeature {
                                 WaitExplanation.class,
                                 SimulationResult.class,
                                 UsageReport.class,
+                                PolicySummary.class,
+                                FairShareStanding.class,
+                                NodeReservationSummary.class,
                                 ClusterWatchCache.PageData.class,
                                 InstallationChecks.Finding.class,
                                 OpenIDConnectionUtils.OpenIdConfiguration.class,

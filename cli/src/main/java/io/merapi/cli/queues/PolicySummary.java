@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param perUser the lowest limit on a user's jobs, and on each resource
  * @param fault why a policy cannot be read, or empty
  */
-record PolicySummary(
+public record PolicySummary(
         String queue,
         List<String> from,
         boolean usable,
