@@ -7,8 +7,13 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.Json;
 import io.merapi.api.usage.UsageRecord;
+import io.merapi.cli.manifests.SnapshotFormat;
+import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.redaction.ObjectRedactor;
 import java.io.IOException;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -52,7 +57,7 @@ class UsageTest {
     @Test
     void showsTheLastSevenDaysByQueue() {
         assertThat(usage(CLUSTER).out()).isEqualTo("""
-                Usage from 2026-03-03 to 2026-03-10 (UTC), recorded through 2026-03-10T11:58:00Z
+                Usage from 2026-03-03 to 2026-03-10 (UTC): 7 whole days and today so far, recorded through 2026-03-10T11:58:00Z
 
                 QUEUE    GPU-HOURS   CPU-HOURS   MEMORY-GIB-HOURS   DECAYED-GPU-HOURS   GPU/H100-HOURS
                 speech   10.0        1.00        1.00               0                   5.00
@@ -129,6 +134,34 @@ class UsageTest {
 
         assertThat(run.json().at("/totalHours/cpu").asDouble()).isEqualTo(5.5);
         assertThat(run.err()).contains("2026-03-09-1 is damaged", "2026-03-09-2 is damaged", "2026-03-09-3 is damaged");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            7d | 1d | from 2026-03-03 to 2026-03-09 (UTC): 7 whole days,
+            1d | 0d | from 2026-03-09 to 2026-03-10 (UTC): 1 whole day and today so far,
+            2h | 0d | from 2026-03-10 to 2026-03-10 (UTC): today so far,
+            """)
+    void saysBesideCsvWhatItCovers(String since, String until, String heading) {
+        assertThat(usage(CLUSTER, "--since", since, "--until", until, "-o", "csv")
+                        .err())
+                .contains(heading);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            2026-03-02 | 0 | Usage from 2026-03-03
+            2026-03-03 | 1 | --since 7d is too early: the snapshot has usage only since 2026-03-04
+            2026-03-10 | 1 | it was taken without the right to list usagerecords
+            """)
+    void refusesDaysThatWereLeftOutOfTheSnapshot(LocalDate leftOutThrough, int code, String message) {
+        ClusterSnapshot empty = new ClusterSnapshot(
+                Instant.parse("2026-03-10T12:00:00Z"), ClusterSnapshot.SchedulerSettings.BUILT_IN, List.of());
+        CliRun run =
+                usage(SnapshotFormat.toObjects(empty, leftOutThrough).getFirst().toString(), "-o", "csv");
+
+        assertThat(run.code()).isEqualTo(code);
+        assertThat(run.err()).contains(message);
     }
 
     @Test

@@ -10,9 +10,12 @@ import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.ConfigException;
 import java.time.Instant;
+import java.time.LocalDate;
+import java.time.format.DateTimeParseException;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The file format of a saved snapshot: a header, and then the objects. Users keep these files, so fields may be added
@@ -20,11 +23,17 @@ import java.util.stream.Stream;
  */
 public final class SnapshotFormat {
     private static final String API_VERSION = "cli.merapi.io/v1";
+    private static final String USAGE_LEFT_OUT = "usageLeftOutThrough";
 
     private SnapshotFormat() {}
 
     /** The header, followed by the objects. */
     public static List<ObjectNode> toObjects(ClusterSnapshot snapshot) {
+        return toObjects(snapshot, null);
+    }
+
+    /** The header also says that the daily usage of that day and all earlier ones is missing, unless it is null. */
+    public static List<ObjectNode> toObjects(ClusterSnapshot snapshot, @Nullable LocalDate usageLeftOutThrough) {
         ObjectNode header = Json.object()
                 .put("apiVersion", API_VERSION)
                 .put("kind", "Snapshot")
@@ -37,6 +46,9 @@ public final class SnapshotFormat {
         }
         if (!snapshot.schedulerSettings().draApiServed()) {
             header.put("draApiServed", false);
+        }
+        if (usageLeftOutThrough != null) {
+            header.put(USAGE_LEFT_OUT, usageLeftOutThrough.toString());
         }
         return Stream.concat(Stream.of(header), snapshot.all().stream().map(StoredObject::json))
                 .toList();
@@ -71,6 +83,22 @@ public final class SnapshotFormat {
             throw document.errorAt("/schedulerConf", "schedulerConf: " + e.getMessage());
         }
         return Optional.of(new ClusterSnapshot(time, schedulerSettings, List.of()));
+    }
+
+    /** The latest day whose usage was left out of the snapshot, if any was. */
+    public static Optional<LocalDate> usageLeftOutThrough(List<ManifestDocument> documents) {
+        for (ManifestDocument document : documents) {
+            JsonNode header = document.json();
+            if (header.path("apiVersion").asText().equals(API_VERSION) && header.has(USAGE_LEFT_OUT)) {
+                try {
+                    return Optional.of(
+                            LocalDate.parse(header.path(USAGE_LEFT_OUT).asText()));
+                } catch (DateTimeParseException e) {
+                    throw document.errorAt("/" + USAGE_LEFT_OUT, USAGE_LEFT_OUT + " is not a date such as 2026-03-01");
+                }
+            }
+        }
+        return Optional.empty();
     }
 
     private static VgpuResources vgpuResources(ManifestDocument header) {

@@ -20,6 +20,7 @@ import io.merapi.cli.manifests.SnapshotFormat;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.options.FileArguments;
+import io.merapi.cli.output.Terminal;
 import io.merapi.inmemory.store.StoredObject;
 import java.time.Duration;
 import java.time.Instant;
@@ -131,10 +132,16 @@ public final class SimulationInput {
 
     /** The cluster in a file from kubectl merapi snapshot. */
     public static ClusterSnapshot readSnapshot(FileArguments files, String file, String namespace) {
-        var input = new SimulationInput(files.documents(List.of(file)), namespace);
+        return readSnapshot(files.terminal(), file, files.documents(List.of(file)), namespace);
+    }
+
+    /** The same, for a file that has been read already. */
+    public static ClusterSnapshot readSnapshot(
+            Terminal terminal, String file, List<ManifestDocument> documents, String namespace) {
+        var input = new SimulationInput(documents, namespace);
         ClusterSnapshot cluster = input.addStoredObjectsTo(input.snapshotHeader()
                 .orElseThrow(() -> new CommandException(file + " is not from kubectl merapi snapshot")));
-        input.warnings(cluster).forEach(files.terminal()::warn);
+        input.warnings(cluster).forEach(terminal::warn);
         return cluster;
     }
 

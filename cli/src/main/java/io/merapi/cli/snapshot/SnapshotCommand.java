@@ -1,8 +1,6 @@
 package io.merapi.cli.snapshot;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.merapi.api.usage.UsageRecordName;
-import io.merapi.cli.apiserver.ApiStatusException;
 import io.merapi.cli.apiserver.UsageRecordLister;
 import io.merapi.cli.manifests.SnapshotFormat;
 import io.merapi.cli.objects.ClusterSnapshot;
@@ -14,6 +12,7 @@ import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -42,9 +41,14 @@ public final class SnapshotCommand implements Runnable {
 
     @Override
     public void run() {
-        ClusterSnapshot cluster = withDailyUsage(clusterOptions.completeSnapshot());
+        ClusterSnapshot listed = clusterOptions.completeSnapshot();
+        DailyUsage usage = DailyUsage.collect(listed.time(), MAX_DAILY_USAGE_CHARS, this::listDays, terminal::warn);
+        var cluster = new ClusterSnapshot(
+                listed.time(),
+                listed.schedulerSettings(),
+                Stream.concat(listed.all().stream(), usage.records().stream()).toList());
         // One object on each line, so that grep and sed work on the file.
-        String text = SnapshotFormat.toObjects(cluster).stream()
+        String text = SnapshotFormat.toObjects(cluster, usage.leftOutThrough()).stream()
                 .map(ObjectNode::toString)
                 .collect(Collectors.joining(",\n", "{\"apiVersion\":\"v1\",\"kind\":\"List\",\"items\":[\n", "\n]}\n"));
         if (file.equals("-")) {
@@ -55,33 +59,9 @@ public final class SnapshotCommand implements Runnable {
         terminal.errorLine("Saved " + cluster.all().size() + " objects in " + file);
     }
 
-    /** Adds the daily totals for kubectl merapi usage. If they are too large, the oldest days are left out. */
-    private ClusterSnapshot withDailyUsage(ClusterSnapshot cluster) {
-        List<StoredObject> objects = new ArrayList<>(cluster.all());
-        LocalDate oldest = UsageRecordName.oldestRetained(cluster.time());
-        long chars = 0;
-        for (LocalDate last = UsageRecordName.dayOf(cluster.time());
-                !last.isBefore(oldest);
-                last = last.minusWeeks(1)) {
-            if (chars > MAX_DAILY_USAGE_CHARS) {
-                terminal.warn("the usage of " + last + " and earlier days is left out, because the records are large");
-                break;
-            }
-            List<StoredObject> week = new ArrayList<>();
-            try {
-                UsageRecordLister.days(clusterOptions.api(), last.minusDays(6), last, week::add);
-            } catch (ApiStatusException e) {
-                // The listing of the cluster has already said so if the records are hidden.
-                if (e.isNotFound() || e.isForbidden()) {
-                    break;
-                }
-                throw e;
-            }
-            chars += week.stream()
-                    .mapToLong(each -> each.json().toString().length())
-                    .sum();
-            objects.addAll(week);
-        }
-        return new ClusterSnapshot(cluster.time(), cluster.schedulerSettings(), objects);
+    private List<StoredObject> listDays(LocalDate first, LocalDate last) {
+        List<StoredObject> records = new ArrayList<>();
+        UsageRecordLister.days(clusterOptions.api(), first, last, records::add);
+        return records;
     }
 }

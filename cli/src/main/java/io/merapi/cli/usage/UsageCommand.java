@@ -5,10 +5,13 @@ import io.merapi.api.queuetree.QueueTree;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.api.usage.UsageKey;
 import io.merapi.api.usage.UsageRecord;
+import io.merapi.api.usage.UsageRecordName;
 import io.merapi.cli.apiserver.ApiStatusException;
 import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.apiserver.UsageRecordLister;
 import io.merapi.cli.error.CommandException;
+import io.merapi.cli.manifests.ManifestDocument;
+import io.merapi.cli.manifests.SnapshotFormat;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.options.FileArguments;
@@ -16,6 +19,7 @@ import io.merapi.cli.output.Terminal;
 import io.merapi.cli.simulate.SimulationInput;
 import io.merapi.inmemory.store.StoredObject;
 import java.time.Instant;
+import java.time.LocalDate;
 import java.util.Collection;
 import java.util.EnumSet;
 import java.util.HashSet;
@@ -53,7 +57,7 @@ public final class UsageCommand implements Runnable {
             names = "--since",
             paramLabel = "WHEN",
             description = "The first day: a date such as 2026-03-01, or a time ago such as 7d, which is the default."
-                    + " Days are whole, and in UTC.")
+                    + " Days are whole, and in UTC, so 7d is the last 7 days and today.")
     String since = "7d";
 
     @Option(names = "--until", paramLabel = "WHEN", description = "The last day, in the same form. Defaults to today.")
@@ -91,17 +95,23 @@ public final class UsageCommand implements Runnable {
         UsageReportBuilder builder = snapshot == null ? readCluster() : readSnapshot(snapshot);
         UsageReport report = builder.build();
         var tables = new UsageTables(terminal, report, EnumSet.copyOf(by));
+        String heading = "Usage from " + report.since() + " to " + report.until() + " (UTC): "
+                + builder.period().length()
+                + (report.through() == null ? "" : ", recorded through " + report.through());
         if (format == FormatName.JSON) {
             terminal.json(report);
         } else if (format == FormatName.YAML) {
             terminal.yaml(report);
         } else if (format == FormatName.CSV) {
             tables.printCsv();
+            terminal.errorLine(heading);
         } else if (report.rows().isEmpty()) {
             terminal.errorLine("No usage is recorded"
                     + (queue == null ? "" : " in the queue " + WireValues.quote(queue)) + " from " + report.since()
                     + " to " + report.until() + ". A job shows here about a minute after it starts.");
         } else {
+            terminal.line(heading);
+            terminal.line("");
             tables.printTable(format == FormatName.WIDE);
         }
         builder.warnings().forEach(terminal::warn);
@@ -129,9 +139,19 @@ public final class UsageCommand implements Runnable {
     }
 
     private UsageReportBuilder readSnapshot(String file) {
-        ClusterSnapshot cluster = SimulationInput.readSnapshot(new FileArguments(terminal), file, "default");
-        UsageReportBuilder builder =
-                newBuilder(ReportPeriod.parse(since, until, cluster.time()), cluster.all(Queue.class), cluster.time());
+        List<ManifestDocument> documents = new FileArguments(terminal).documents(List.of(file));
+        ClusterSnapshot cluster = SimulationInput.readSnapshot(terminal, file, documents, "default");
+        ReportPeriod period = ReportPeriod.parse(since, until, cluster.time());
+        LocalDate leftOut = SnapshotFormat.usageLeftOutThrough(documents).orElse(LocalDate.MIN);
+        if (!leftOut.isBefore(UsageRecordName.dayOf(cluster.time()))) {
+            throw new CommandException("the snapshot has no usage, because it was taken without the right to list"
+                    + " usagerecords.merapi.io");
+        }
+        if (!leftOut.isBefore(period.first())) {
+            throw new CommandException(
+                    "--since " + since + " is too early: the snapshot has usage only since " + leftOut.plusDays(1));
+        }
+        UsageReportBuilder builder = newBuilder(period, cluster.all(Queue.class), cluster.time());
         cluster.all(UsageRecord.class).forEach(builder::add);
         return builder;
     }

@@ -93,6 +93,10 @@ final class UsageReportBuilder {
         });
     }
 
+    ReportPeriod period() {
+        return period;
+    }
+
     List<String> warnings() {
         return warnings;
     }

@@ -28,9 +28,6 @@ record UsageTables(Terminal terminal, UsageReport report, Set<Grouping> by) {
     private record Column(String heading, ToDoubleFunction<UsageReport.Row> value) {}
 
     void printTable(boolean wide) {
-        terminal.line("Usage from " + report.since() + " to " + report.until() + " (UTC), recorded through "
-                + report.through());
-        terminal.line("");
         List<Column> columns = columns(wide);
         List<List<String>> rows = new ArrayList<>();
         for (UsageReport.Row row : report.rows()) {
