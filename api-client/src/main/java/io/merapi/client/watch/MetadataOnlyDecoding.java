@@ -5,6 +5,8 @@ import io.merapi.client.transport.Request;
 
 /** Decodes only the metadata of objects of any kind, which the API server sends as PartialObjectMetadata. */
 final class MetadataOnlyDecoding extends JsonDecoding<GenericKubernetesResource> {
+    static final String LIST_MEDIA_TYPE = Request.JSON + ";as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
+
     MetadataOnlyDecoding() {
         super(GenericKubernetesResource.class);
     }
@@ -16,6 +18,6 @@ final class MetadataOnlyDecoding extends JsonDecoding<GenericKubernetesResource>
 
     @Override
     public String listMediaType() {
-        return Request.JSON + ";as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
+        return LIST_MEDIA_TYPE;
     }
 }

@@ -47,6 +47,7 @@ public final class Watch<T> implements ResumableWatch, AutoCloseable {
 
     private final ApiServerClient server;
     private final String kind;
+    private final WatchSpec<T> spec;
     private final String query;
     private final int pageSize;
     private final WatchDecoding<T> decoding;
@@ -69,13 +70,20 @@ public final class Watch<T> implements ResumableWatch, AutoCloseable {
         this.pageSize = ApiPath.pageSize(spec.kind(), PAGE_SIZE);
         this.server = server;
         this.kind = HasMetadata.getPlural(spec.kind());
-        this.query = ApiPath.of(spec.kind(), spec.namespace()) + "?labelSelector="
-                + ApiPath.escape(spec.labelSelector()) + "&fieldSelector=" + ApiPath.escape(spec.fieldSelector());
+        this.spec = spec;
+        this.query = query(spec, "");
         this.optional = spec.optional();
         this.decoding = decodingOf(spec);
         this.listener = spec.listener();
         this.dispatcher = new WatchEventDispatcher<>(spec.kind().getSimpleName(), decoding, listener);
         this.thread = Thread.ofPlatform().daemon().name("watch-" + this.kind).unstarted(this::run);
+    }
+
+    private static String query(WatchSpec<?> spec, String moreLabels) {
+        String labels =
+                spec.labelSelector() + (spec.labelSelector().isEmpty() || moreLabels.isEmpty() ? "" : ",") + moreLabels;
+        return ApiPath.of(spec.kind(), spec.namespace()) + "?labelSelector=" + ApiPath.escape(labels)
+                + "&fieldSelector=" + ApiPath.escape(spec.fieldSelector());
     }
 
     @SuppressWarnings("unchecked") // Each branch has checked what T is.
@@ -217,10 +225,23 @@ public final class Watch<T> implements ResumableWatch, AutoCloseable {
 
     private String list() throws IOException, InterruptedException {
         dispatcher.beginList();
+        String label = spec.metadataOnlyLabel();
+        String listedAt = listPages(label.isEmpty() ? query : query(spec, "!" + label), decoding.listMediaType());
+        if (!label.isEmpty()) {
+            // The watch starts from the earlier list, so it brings whatever has changed between the two.
+            listPages(query(spec, label), MetadataOnlyDecoding.LIST_MEDIA_TYPE);
+        }
+        listed = true;
+        dispatcher.endList();
+        return listedAt;
+    }
+
+    /** Returns the list's resourceVersion. */
+    private String listPages(String selection, String mediaType) throws IOException, InterruptedException {
         String next = "";
         while (true) {
-            Reply reply = await(Request.get(
-                    query + "&limit=" + pageSize + "&continue=" + ApiPath.escape(next), decoding.listMediaType()));
+            Reply reply = await(
+                    Request.get(selection + "&limit=" + pageSize + "&continue=" + ApiPath.escape(next), mediaType));
             if (!reply.ok()) {
                 throw reply.notFound()
                         ? new WatchRefusedException(reply.status(), reply.message())
@@ -230,8 +251,6 @@ public final class Watch<T> implements ResumableWatch, AutoCloseable {
             WatchDecoding.ListPage<T> page = dispatcher.dispatchPage(reply.bytes());
             next = page.continueToken();
             if (next.isEmpty()) {
-                listed = true;
-                dispatcher.endList();
                 return page.version();
             }
         }

@@ -12,6 +12,7 @@ import io.merapi.api.pod.PartialPod;
  * @param objectType what the listener gets: the kind's own class, or a type with fewer fields. Jackson can read it from
  *     the object's JSON
  * @param namespace empty for the whole cluster
+ * @param metadataOnlyLabel empty, or see {@link #listingOnlyMetadataIfLabelled}
  * @param optional whether the API server may not serve the kind. While it does not, the kind has no objects
  */
 public record WatchSpec<T>(
@@ -20,12 +21,13 @@ public record WatchSpec<T>(
         String namespace,
         String labelSelector,
         String fieldSelector,
+        String metadataOnlyLabel,
         boolean optional,
         WatchListener<T> listener) {
 
     /** Watches whole objects. */
     public static <T extends HasMetadata> WatchSpec<T> of(Class<T> kind, WatchListener<T> listener) {
-        return new WatchSpec<>(kind, kind, "", "", "", false, listener);
+        return new WatchSpec<>(kind, kind, "", "", "", "", false, listener);
     }
 
     /** Watches whole objects of a kind whose CRD may not be installed. */
@@ -36,24 +38,34 @@ public record WatchSpec<T>(
     /** Watches only the metadata, for a kind whose content is large, secret or not needed. */
     public static WatchSpec<GenericKubernetesResource> metadata(
             Class<? extends HasMetadata> kind, WatchListener<GenericKubernetesResource> listener) {
-        return new WatchSpec<>(kind, GenericKubernetesResource.class, "", "", "", false, listener);
+        return new WatchSpec<>(kind, GenericKubernetesResource.class, "", "", "", "", false, listener);
     }
 
     /** Watches pods as protobuf, which costs the API server and this process a fraction of what JSON does. */
     public static WatchSpec<PartialPod> pods(WatchListener<PartialPod> listener) {
-        return new WatchSpec<>(Pod.class, PartialPod.class, "", "", "", false, listener);
+        return new WatchSpec<>(Pod.class, PartialPod.class, "", "", "", "", false, listener);
     }
 
     public WatchSpec<T> asOptional() {
-        return new WatchSpec<>(kind, objectType, namespace, labelSelector, fieldSelector, true, listener);
+        return new WatchSpec<>(
+                kind, objectType, namespace, labelSelector, fieldSelector, metadataOnlyLabel, true, listener);
     }
 
     public WatchSpec<T> withSelectors(String labels, String fields) {
-        return new WatchSpec<>(kind, objectType, namespace, labels, fields, optional, listener);
+        return new WatchSpec<>(kind, objectType, namespace, labels, fields, metadataOnlyLabel, optional, listener);
+    }
+
+    /**
+     * For a kind with many large objects whose content is no longer needed. A list gives only the metadata of those with
+     * the label, while an event still has the whole object. The label must never be taken off an object.
+     */
+    public WatchSpec<T> listingOnlyMetadataIfLabelled(String label) {
+        return new WatchSpec<>(kind, objectType, namespace, labelSelector, fieldSelector, label, optional, listener);
     }
 
     public WatchSpec<T> withListener(WatchListener<T> other) {
-        return new WatchSpec<>(kind, objectType, namespace, labelSelector, fieldSelector, optional, other);
+        return new WatchSpec<>(
+                kind, objectType, namespace, labelSelector, fieldSelector, metadataOnlyLabel, optional, other);
     }
 
     /**
@@ -61,6 +73,13 @@ public record WatchSpec<T>(
      */
     public WatchSpec<T> named(String inNamespace, String name) {
         return new WatchSpec<>(
-                kind, objectType, inNamespace, labelSelector, "metadata.name=" + name, optional, listener);
+                kind,
+                objectType,
+                inNamespace,
+                labelSelector,
+                "metadata.name=" + name,
+                metadataOnlyLabel,
+                optional,
+                listener);
     }
 }

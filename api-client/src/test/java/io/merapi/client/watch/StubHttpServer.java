@@ -56,7 +56,7 @@ final class StubHttpServer implements AutoCloseable {
     private int version = 1;
     private int oldestVersion;
     private Refusal refusal = Refusal.GONE_EVENT;
-    private int lists;
+    private final List<String> lists = new ArrayList<>();
     private int refused;
     private int connections;
 
@@ -110,7 +110,12 @@ final class StubHttpServer implements AutoCloseable {
     }
 
     synchronized int lists() {
-        return lists;
+        return lists.size();
+    }
+
+    /** The label selector of each list, and the media type that it asked for. */
+    synchronized List<String> listRequests() {
+        return List.copyOf(lists);
     }
 
     synchronized int refused() {
@@ -130,7 +135,7 @@ final class StubHttpServer implements AutoCloseable {
         List<Item> ofKind =
                 items.stream().filter(item -> item.kind().equals(kind)).toList();
         if (request.getParam("watch") == null) {
-            lists++;
+            lists.add(request.getParam("labelSelector") + " " + request.getHeader("Accept"));
             request.response()
                     .end("{\"metadata\":{\"resourceVersion\":\"%d\"},\"items\":[%s]}"
                             .formatted(version, ofKind.stream().map(Item::json).collect(Collectors.joining(","))));

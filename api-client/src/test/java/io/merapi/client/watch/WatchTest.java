@@ -47,6 +47,18 @@ class WatchTest {
     }
 
     @Test
+    void listsOnlyTheMetadataOfObjectsWithTheLabel() throws InterruptedException {
+        var spec = WatchSpec.of(Node.class, WatchListener.of(_ -> {}, _ -> {}))
+                .withSelectors("a=b", "")
+                .listingOnlyMetadataIfLabelled("done");
+        watches.add(Watch.start(server.connect(ENDLESS), spec));
+        watches.getFirst().awaitSynced();
+
+        assertThat(server.listRequests())
+                .containsExactly("a=b,!done application/json", "a=b,done " + MetadataOnlyDecoding.LIST_MEDIA_TYPE);
+    }
+
+    @Test
     void aSilentWatchResumesThoughNoWriteIsOutstanding() throws InterruptedException {
         server.add("nodes", "before");
         var nodes = watch(server.connect(SHORT), Node.class);

@@ -25,6 +25,9 @@ public record UsageRecordName(@Nullable LocalDate day, int shard) {
     /** The label with a record's {@link #period}, so that a reader can list only the records that it needs. */
     public static final String PERIOD_LABEL = "merapi.io/usage-period";
 
+    /** The label of a record that has the whole of its day, so that the scheduler need not read it. */
+    public static final String FINAL_LABEL = "merapi.io/usage-final";
+
     public static final String DECAYED = "decayed";
 
     private static final Pattern SYNTAX = Pattern.compile("(" + DECAYED + "|\\d{4}-\\d\\d-\\d\\d)-([0-7])");

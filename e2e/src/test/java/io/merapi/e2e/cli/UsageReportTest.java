@@ -8,8 +8,11 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.usage.UsageRecord;
+import io.merapi.api.usage.UsageRecordName;
+import io.merapi.api.usage.UsageRecordSpec;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
 import io.merapi.e2e.harness.Workloads;
@@ -44,7 +47,17 @@ class UsageReportTest {
         // A record of the first scheduler would have its own times, which differ from the pods' by up to a second.
         cluster.kill(Component.SCHEDULER);
         cluster.client().resources(UsageRecord.class).delete();
+        var expired = new UsageRecord();
+        expired.setMetadata(new ObjectMetaBuilder()
+                .withName("2020-01-01-0")
+                .addToLabels(UsageRecordName.FINAL_LABEL, "true")
+                .build());
+        expired.setSpec(new UsageRecordSpec("2020-01-02T00:00:00Z", null, List.of(), List.of()));
+        cluster.client().resource(expired).create();
         restartAndAwaitRecords(cluster);
+        // The scheduler has listed only its metadata, which is enough to delete it.
+        cluster.eventually(
+                () -> assertThat(cluster.client().resource(expired).get()).isNull());
         cluster.kill(Component.SCHEDULER);
         Instant firstWrite = recordedThrough(cluster);
         cluster.eventually(() -> assertThat(Instant.now()).isAfter(firstWrite.plusSeconds(1)));

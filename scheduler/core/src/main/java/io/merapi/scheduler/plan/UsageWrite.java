@@ -10,8 +10,9 @@ import org.jspecify.annotations.Nullable;
  * scheduling cycle. Each is repeated until the watch shows its result.
  */
 public sealed interface UsageWrite {
-    /** Replaces that version of the record, or with a null version creates it. */
-    record Save(UsageRecordName name, @Nullable String resourceVersion, UsageRecordSpec spec) implements UsageWrite {}
+    /** Replaces that version of the record, or with a null version creates it. A final one has its whole day. */
+    record Save(UsageRecordName name, @Nullable String resourceVersion, UsageRecordSpec spec, boolean isFinal)
+            implements UsageWrite {}
 
     record Delete(ObjectRef ref) implements UsageWrite {}
 }

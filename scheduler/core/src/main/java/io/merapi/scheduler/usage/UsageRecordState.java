@@ -107,7 +107,10 @@ final class UsageRecordState {
         Instant through = earlier(now, name.end());
         sentThrough = through;
         return new UsageWrite.Save(
-                name, stored == null ? null : stored.resourceVersion(), format.shrinkAndEncode(table, through));
+                name,
+                stored == null ? null : stored.resourceVersion(),
+                format.shrinkAndEncode(table, through),
+                through.equals(name.end()));
     }
 
     Optional<UsageWrite> deletion() {

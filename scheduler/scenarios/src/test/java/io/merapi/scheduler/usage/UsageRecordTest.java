@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.api.usage.UsageKey;
 import io.merapi.api.usage.UsageRecord;
+import io.merapi.api.usage.UsageRecordName;
 import io.merapi.inmemory.apiserver.InMemoryApiServer;
 import io.merapi.inmemory.faults.ApiCall;
 import io.merapi.inmemory.store.StoredObject;
@@ -87,6 +88,26 @@ class UsageRecordTest {
         assertThat(List.of("2026-01-01", "2026-01-02", "2026-01-03"))
                 .map(day -> recorded(cluster, day, "cpu").get(USER_A))
                 .containsExactly(200.0, 2.0 * DAY, 60.0);
+    }
+
+    @Test
+    void labelsACompleteDayAndNeedsOnlyItsMetadataAfterARestart() {
+        cluster.add(twoCpus("a")).advanceSeconds(DAY + HOUR);
+        assertThat(cluster.objects(UsageRecord.class))
+                .filteredOn(record -> record.json().at("/metadata/labels").has(UsageRecordName.FINAL_LABEL))
+                .map(StoredObject::name)
+                .containsExactly("2026-01-01-" + SHARD);
+
+        cluster.delete(UsageRecord.class, "2026-01-01-" + SHARD)
+                .apply(
+                        UsageRecord.class,
+                        "{'metadata': {'name': '2026-01-01-%s', 'labels': {'%s': 'true'}}}"
+                                .formatted(SHARD, UsageRecordName.FINAL_LABEL));
+        cluster.restartScheduler().advanceSeconds(HOUR);
+
+        // A scheduler that took the day for unwritten would have filled it in from the pods.
+        assertThat(recorded(cluster, "2026-01-01", "cpu")).isEmpty();
+        assertThat(recorded(cluster, "2026-01-02", "cpu").get(USER_A)).isBetween(4.0 * HOUR - 600, 4.0 * HOUR);
     }
 
     @Test

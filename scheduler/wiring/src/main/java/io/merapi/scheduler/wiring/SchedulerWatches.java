@@ -5,6 +5,8 @@ import io.fabric8.kubernetes.api.model.Namespace;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.pod.PartialPod;
 import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.usage.UsageRecord;
+import io.merapi.api.usage.UsageRecordName;
 import io.merapi.client.watch.ReducingListener;
 import io.merapi.client.watch.WatchListener;
 import io.merapi.client.watch.WatchSpec;
@@ -64,7 +66,10 @@ final class SchedulerWatches {
     }
 
     private <T extends HasMetadata> WatchSpec<T> optionalWatch(WatchedKind<T, Change> kind) {
-        return WatchSpec.optional(kind.kind(), new OptionalKindListener<>(changeQueue, kind));
+        WatchSpec<T> spec = WatchSpec.optional(kind.kind(), new OptionalKindListener<>(changeQueue, kind));
+        return kind.kind() == UsageRecord.class
+                ? spec.listingOnlyMetadataIfLabelled(UsageRecordName.FINAL_LABEL)
+                : spec;
     }
 
     private <T extends HasMetadata> WatchListener<T> listener(

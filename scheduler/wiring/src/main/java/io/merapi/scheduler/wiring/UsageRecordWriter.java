@@ -53,8 +53,11 @@ record UsageRecordWriter(Writer writer) {
         ObjectNode object = Json.object();
         ObjectNode metadata =
                 object.putObject("metadata").put("name", save.name().toString());
-        metadata.putObject("labels")
+        ObjectNode labels = metadata.putObject("labels")
                 .put(UsageRecordName.PERIOD_LABEL, save.name().period());
+        if (save.isFinal()) {
+            labels.put(UsageRecordName.FINAL_LABEL, "true");
+        }
         object.set("spec", Json.MAPPER.valueToTree(save.spec()));
         if (save.resourceVersion() != null) {
             metadata.put("resourceVersion", save.resourceVersion());
