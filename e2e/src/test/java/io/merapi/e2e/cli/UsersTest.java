@@ -10,7 +10,6 @@ import io.merapi.e2e.harness.EndToEnd;
 import io.merapi.e2e.harness.Workloads;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -41,9 +40,12 @@ class UsersTest {
     void aLightUserGoesFirstAndAUserAtALimitIsInNobodysWay(@TempDir Path folder) throws IOException {
         cluster.add(node("n").cpu(2));
         workloads.submit(queue("team", "dequeueStrategy: fifo"));
-        Stream.of("heavy-1", "heavy-2", "heavy-3").forEach(job -> submit("heavy", job));
-        cluster.eventually(
-                () -> assertThat(workloads.boundCounts("heavy-1", "heavy-2")).containsExactly(1, 1));
+        for (String job : new String[] {"heavy-1", "heavy-2"}) {
+            submit("heavy", job);
+            workloads.awaitBound(job, 1);
+        }
+        submit("heavy", "heavy-3");
+        workloads.awaitReason("heavy-3", "NotEnoughResources");
         submit("light", "light-1");
         workloads.awaitReason("light-1", "NotEnoughResources");
 
