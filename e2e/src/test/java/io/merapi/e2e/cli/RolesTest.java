@@ -215,9 +215,19 @@ class RolesTest {
 
         assertThat(userOf(Cluster.POD_GROUPS + "/own")).isEqualTo("user-a");
         assertThat(userOf(Cluster.POD_GROUPS + "/operated")).isEmpty();
-        assertThat(as("user-a", """
-                        {apiVersion: v1, kind: Pod, metadata: {name: p, annotations: {merapi.io/bound-user: user-b}},
-                          spec: {nodeName: a, schedulerName: volcano, containers: [{name: c, image: c}]}}""", "create").stderr()).contains("only a scheduler may");
+        String pod = """
+                {apiVersion: v1, kind: Pod, metadata: {generateName: p, annotations: {%s: forged}},
+                  spec: {nodeName: '%s', containers: [{name: c, image: c}]}}""";
+        for (String key : List.of(Keys.BOUND_USER, Keys.BOUND_QUEUE, Keys.RUN_TIME)) {
+            assertThat(as("user-a", pod.formatted(key, "a"), "create").stderr())
+                    .containsPattern("only (a scheduler|Merapi) may .*" + key);
+            // A Binding will overwrite the annotation, so a copy of a bound pod's manifest may keep it.
+            String unbound = as("user-a", pod.formatted(key, ""), "create", "-o=name")
+                    .orThrow()
+                    .stdout()
+                    .strip();
+            shell.run("kubectl annotate --as=user-a " + unbound + " " + key + "-");
+        }
         // The other webhooks skip this namespace.
         assertThat(cluster.kubectlWithInput(
                                 GROUP.formatted("g"),
