@@ -20,6 +20,7 @@ import io.merapi.cli.why.WaitExplanation;
 import io.merapi.inmemory.store.StoredObject;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -146,6 +147,64 @@ class OrdinaryUserTest {
         assertThat(answer.holders()).isEqualTo(forAdministrator.holders());
         assertThat(changes(forAdministrator)).anyMatch(change -> change.startsWith("fits without"));
         assertThat(changes(answer)).containsExactly("fits with minAvailable 1");
+    }
+
+    @Test
+    void aChangeIsNotSuggestedIfItNeedsTheHiddenPodsToBePacked() {
+        ClusterSnapshot packed = GpuSnapshots.after(CLUSTER
+                + job("other", "first", "team", 6, "nvidia.com/gpu: 1")
+                + job("own", "z-mine", "team", 2, "nvidia.com/gpu: 2"));
+        var viewer = new Viewer(OrdinaryUserTest::editorMay, Viewer.Pods.ESTIMATED);
+
+        WaitExplanation answer = why(estimate(packed, "own").snapshot(), viewer);
+
+        // The PodGroups would be the same with three pods on each node, where no pod of two GPUs fits.
+        assertThat(changes(why(packed, Viewer.UNRESTRICTED))).contains("fits with minAvailable 1");
+        assertThat(changes(answer)).doesNotContain("fits with minAvailable 1");
+        assertThat(answer.holders()).isNotEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"nvidia.com/gpu", "cpu"})
+    void anEstimateThatOverstatesAGroupsPodsSaysSo(String resource) {
+        String pod = """
+                ---
+                {apiVersion: v1, kind: Pod, metadata: {namespace: other, name: %s, annotations: {scheduling.k8s.io/group-name: g}},
+                  spec: {schedulerName: volcano, containers: [{name: c, image: c, resources: {limits: {%s: 1}}}]}}
+                """;
+        ClusterSnapshot whole = GpuSnapshots.after(CLUSTER
+                + """
+                ---
+                {apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {namespace: other, name: g},
+                  spec: {minMember: 1, minResources: {%s: 2}}}
+                """.formatted(resource)
+                + pod.formatted("driver", resource)
+                + pod.formatted("executor", resource));
+
+        assertThat(estimate(whole, "own").plausible()).isFalse();
+    }
+
+    @Test
+    void theSharesAreCalledInexactWhileReplicasOfAHiddenDeploymentWait() {
+        String deployment = GpuSnapshots.deployment("serve", GpuSnapshots.template("nvidia.com/gpu: 4"));
+        IntFunction<List<String>> notes = replicas -> estimate(
+                        GpuSnapshots.after(
+                                CLUSTER + deployment.replace("{template:", "{replicas: " + replicas + ", template:")),
+                        "own")
+                .notesOnShares();
+
+        assertThat(notes.apply(2)).isEmpty();
+        assertThat(notes.apply(3)).singleElement().asString().contains("may be inexact");
+    }
+
+    @Test
+    void theEstimateHoldsInATreeOfQueues() {
+        ClusterSnapshot whole = GpuSnapshots.after(CLUSTER
+                + queue("child", 1).replace("weight", "parent: team, weight")
+                + job("other", "first", "child", 3, "nvidia.com/gpu: 2, memory: 1Gi")
+                + job("own", "second", "rest", 1, "nvidia.com/gpu: 1"));
+
+        assertThat(estimate(whole, "own").notesOnShares()).isEmpty();
     }
 
     private static String by(String user, String job) {

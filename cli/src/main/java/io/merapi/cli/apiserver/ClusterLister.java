@@ -209,6 +209,11 @@ public final class ClusterLister {
         return Stream.of(Node.class, Queue.class, PodGroup.class).allMatch(kind -> shows(kind, ""));
     }
 
+    /** Whether some pods are hidden, but the PodGroups from which they can be estimated are not. */
+    public boolean showsGroupsWithoutPods() {
+        return showsAllGroups() && !showsPodsOf("");
+    }
+
     /** Whether no object of the kind is hidden in the namespace. With an empty one, in the whole cluster. */
     public boolean shows(Class<? extends HasMetadata> kind, String namespace) {
         return listings.stream()

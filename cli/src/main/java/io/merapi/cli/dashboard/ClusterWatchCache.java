@@ -8,6 +8,7 @@ import io.merapi.cli.apiserver.ApiStatusException;
 import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.error.CommandException;
+import io.merapi.cli.estimate.EstimatedCluster;
 import io.merapi.cli.jobs.JobDevices;
 import io.merapi.cli.nodes.NodeSummary;
 import io.merapi.cli.objects.ClusterSnapshot;
@@ -18,6 +19,7 @@ import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.Scheduler;
 import io.merapi.scheduler.status.UsageSnapshot;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -25,7 +27,6 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -76,18 +77,28 @@ public final class ClusterWatchCache {
                     objects.values().stream()
                             .flatMap(kind -> kind.values().stream())
                             .toList());
-            Scheduler scheduler = cluster.scheduler();
+            var notes = new ArrayList<>(watchErrors.values().stream().distinct().toList());
+            ClusterSnapshot withPods = cluster;
+            if (listing.showsGroupsWithoutPods()) {
+                EstimatedCluster estimate = EstimatedCluster.of(cluster, listing::showsPodsOf);
+                withPods = estimate.snapshot();
+                notes.add(EstimatedCluster.NOTE_ON_NODES);
+                notes.addAll(estimate.notesOnShares());
+                notes.addAll(listing.missingRoles());
+            } else {
+                notes.addAll(listing.notes());
+            }
+            Scheduler scheduler = withPods.scheduler();
             UsageSnapshot usage = scheduler.usage();
             pageData = new PageData(
                     client.server(),
                     WireValues.formatTime(cluster.time()),
-                    QueueSummary.allIn(cluster, listing.isComplete() ? scheduler : null),
-                    listing.isComplete(),
-                    NodeSummary.pools(cluster, usage),
+                    QueueSummary.allIn(withPods, listing.showsAllGroups() ? scheduler : null),
+                    listing.showsAllGroups(),
+                    NodeSummary.pools(withPods, usage),
                     JobSummary.allIn(cluster),
-                    JobDevices.descriptions(cluster, usage),
-                    Stream.concat(watchErrors.values().stream().distinct(), listing.notes().stream())
-                            .toList());
+                    JobDevices.descriptions(withPods, usage),
+                    notes);
         }
         return pageData;
     }

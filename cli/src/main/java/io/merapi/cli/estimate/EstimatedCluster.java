@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
+import io.merapi.api.WireValues;
 import io.merapi.api.batch.Job;
 import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.PodGroup;
@@ -23,8 +24,10 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -32,17 +35,83 @@ import java.util.stream.Stream;
  * asks for is then known. Which nodes the pods run on is not, so the scheduler chooses nodes for them.
  *
  * @param plausible whether every PodGroup says what its pods ask for, and those that run were given nodes
+ * @param mayLackWaiting whether more pods may wait than it has. That changes the queues' deserved shares
  */
-public record EstimatedCluster(ClusterSnapshot snapshot, boolean plausible) {
+public record EstimatedCluster(ClusterSnapshot snapshot, boolean plausible, boolean mayLackWaiting) {
     /** Pods that share cards are bound to a node one at a time. */
     private static final Duration PLACING_TIME = Duration.ofSeconds(30);
 
     private static final int MAX_STAND_INS = 200_000;
-    /** Less than all, because the statuses of the queues and the PodGroups are written at different moments. */
-    private static final double LEAST_PART_OF_GPUS = 0.95;
+    /**
+     * By what part a queue's estimated use may differ from its status. The statuses of the queues and the PodGroups are
+     * written at different moments, and PodGroups do not tell of the containers that webhooks add.
+     */
+    private static final Map<String, Double> TOLERANCES =
+            Map.of(Keys.ANY_GPU, 0.05, Quantities.CPU, 0.25, Quantities.MEMORY, 0.25);
+
+    /** What to tell a user who is shown the nodes of an estimate. */
+    public static final String NOTE_ON_NODES =
+            "You may not list all pods, so the nodes' usage is estimated from PodGroups, which do not say what nodes they run on.";
+
+    /** What to tell a user who is shown the queues' deserved shares. */
+    public List<String> notesOnShares() {
+        return plausible && !mayLackWaiting
+                ? List.of()
+                : List.of(
+                        "The deserved shares may be inexact: you may not list all pods, and some PodGroups do not say what theirs ask for.");
+    }
 
     /** {@code visible} must have the nodes, the queues and the PodGroups of all namespaces. */
     public static EstimatedCluster of(ClusterSnapshot visible, Predicate<String> showsPodsOf) {
+        return of(visible, showsPodsOf, visible.schedulerSettings());
+    }
+
+    /**
+     * The same estimate with the stand-ins spread over the nodes, which leaves the least room for large pods. The
+     * scheduler packs pods that start together, but real nodes have gaps where other pods have ended.
+     */
+    public static ClusterSnapshot spread(ClusterSnapshot estimate) {
+        Set<String> hidden = estimate.all(Pod.class).stream()
+                .filter(StandInPods::isStandIn)
+                .map(StoredObject::namespace)
+                .collect(Collectors.toSet());
+        ClusterSnapshot.SchedulerSettings real = estimate.schedulerSettings();
+        return of(
+                        with(estimate, estimate.all().stream().filter(object -> !StandInPods.isStandIn(object))),
+                        namespace -> !hidden.contains(namespace),
+                        new ClusterSnapshot.SchedulerSettings(
+                                real.schedulerNames(),
+                                spreadingConf(estimate),
+                                real.vgpuResources(),
+                                real.draApiServed()))
+                .snapshot();
+    }
+
+    /** Extended resources, such as GPUs, weigh most. */
+    private static String spreadingConf(ClusterSnapshot estimate) {
+        String resources = estimate.all(Node.class).stream()
+                .flatMap(node -> node.status().path("allocatable").propertyStream())
+                .map(Map.Entry::getKey)
+                .distinct()
+                .map(name -> "%s: {type: LeastAllocated, weight: %d}"
+                        .formatted(WireValues.quote(name), name.contains("/") ? 10 : 1))
+                .collect(Collectors.joining(", "));
+        return """
+            actions: "enqueue, allocate, backfill"
+            tiers:
+            - plugins:
+              - name: predicates
+              - name: nodegroup
+                arguments: {nodegroup.unrestrictedWithoutAffinity: true}
+              - name: resource-strategy-fit
+                arguments:
+                  resources: {%s}
+            """.formatted(resources);
+    }
+
+    private static EstimatedCluster of(
+            ClusterSnapshot visible, Predicate<String> showsPodsOf, ClusterSnapshot.SchedulerSettings placer) {
+        boolean mayLackWaiting = false;
         var running = new ArrayList<StoredObject>();
         var waiting = new ArrayList<StoredObject>();
         var objects = new ArrayList<>(emptyOfHiddenPods(visible));
@@ -61,11 +130,11 @@ public record EstimatedCluster(ClusterSnapshot snapshot, boolean plausible) {
                 running.addAll(pods.running());
                 waiting.addAll(pods.waiting());
                 known &= pods.known();
+                mayLackWaiting |= pods.mayLackWaiting();
                 objects.add(withoutRules(group));
             }
         }
-        var placing = new Simulation(
-                new ClusterSnapshot(visible.time().minus(PLACING_TIME), visible.schedulerSettings(), objects));
+        var placing = new Simulation(new ClusterSnapshot(visible.time().minus(PLACING_TIME), placer, objects));
         known &= submit(running, placing);
         known &= placing.runUntil(visible.time()).snapshot().all(Pod.class).stream()
                 .noneMatch(pod -> pod.nodeName().isEmpty());
@@ -80,7 +149,7 @@ public record EstimatedCluster(ClusterSnapshot snapshot, boolean plausible) {
                         || JobSummary.ofJob(object, null).waiting())
                 .map(EstimatedCluster::withoutVolumes);
         ClusterSnapshot estimate = with(visible, Stream.concat(kept, standIns));
-        return new EstimatedCluster(estimate, known && accountsForTheGpus(estimate));
+        return new EstimatedCluster(estimate, known && agreesWithTheQueues(estimate), mayLackWaiting);
     }
 
     /** A bound pod gets its group's start, from which the job's end is estimated. */
@@ -96,15 +165,23 @@ public record EstimatedCluster(ClusterSnapshot snapshot, boolean plausible) {
         return new StoredObject(Pod.class, copy);
     }
 
-    /** The PodGroup of a Deployment that asks for any GPU does not say so, but its queue's status counts the GPUs. */
-    private static boolean accountsForTheGpus(ClusterSnapshot estimate) {
-        Map<String, Long> reported = new HashMap<>();
+    /**
+     * A PodGroup can mislead: that of a Deployment that asks for any GPU does not say so, and an operator's may have pods
+     * of unlike sizes. Each queue's status has the true sum.
+     */
+    private static boolean agreesWithTheQueues(ClusterSnapshot estimate) {
+        Map<String, Map<String, Long>> reported = new HashMap<>();
         estimate.facts(Queue.class, QueueFacts.class)
-                .forEach(queue ->
-                        reported.put(queue.ref().name(), queue.allocated().getOrDefault(Keys.ANY_GPU, 0L)));
+                .forEach(queue -> reported.put(queue.ref().name(), queue.allocated()));
         return estimate.scheduler().metrics().queues().stream()
-                .allMatch(queue -> queue.allocated().getOrDefault(Keys.ANY_GPU, 0L)
-                        >= LEAST_PART_OF_GPUS * reported.getOrDefault(queue.name(), 0L));
+                .allMatch(queue -> isClose(queue.allocated(), reported.getOrDefault(queue.name(), Map.of())));
+    }
+
+    private static boolean isClose(Map<String, Long> estimated, Map<String, Long> reported) {
+        return TOLERANCES.entrySet().stream().allMatch(tolerance -> {
+            long real = reported.getOrDefault(tolerance.getKey(), 0L);
+            return Math.abs(estimated.getOrDefault(tolerance.getKey(), 0L) - real) <= tolerance.getValue() * real;
+        });
     }
 
     /** The nodes with the pods that are known to be on them, and queues that choose nodes but limit nothing. */

@@ -28,8 +28,11 @@ import java.util.stream.Stream;
  *
  * @param running those that stand for pods on nodes
  * @param known whether the group says all that its pods ask for
+ * @param mayLackWaiting whether pods wait that the group may not tell of, as with a Deployment's replicas
  */
-record StandInPods(List<StoredObject> running, List<StoredObject> waiting, boolean known) {
+record StandInPods(List<StoredObject> running, List<StoredObject> waiting, boolean known, boolean mayLackWaiting) {
+    private static final String MARK = "merapi.io/stand-in";
+
     /** A tenant writes the numbers of a PodGroup, so they must not decide how much memory another user's command takes. */
     private static final int MAX_PODS = 10_000;
 
@@ -43,7 +46,7 @@ record StandInPods(List<StoredObject> running, List<StoredObject> waiting, boole
         // The scheduler itself expects the pods of a vcjob that has not started.
         if (job.phase().equals(PodGroupPhase.COMPLETED.wire())
                 || (!job.phase().equals(PodGroupPhase.RUNNING.wire()) && job.running() == 0 && !shapes.isEmpty())) {
-            return new StandInPods(List.of(), List.of(), true);
+            return new StandInPods(List.of(), List.of(), true, false);
         }
         int finished = group.status().path("succeeded").asInt()
                 + group.status().path("failed").asInt();
@@ -79,7 +82,12 @@ record StandInPods(List<StoredObject> running, List<StoredObject> waiting, boole
         return new StandInPods(
                 pods.subList(0, split),
                 pods.subList(split, pods.size()),
-                total <= MAX_PODS && (described || pods.isEmpty()));
+                total <= MAX_PODS && (described || pods.isEmpty()),
+                shapes.isEmpty() && (job.waiting() || job.reason().equals("ExtraPodsWaiting")));
+    }
+
+    static boolean isStandIn(StoredObject object) {
+        return object.kind() == Pod.class && !object.annotation(MARK).isEmpty();
     }
 
     private static ObjectNode equalPart(PodGroupFacts.Spec spec) {
@@ -145,7 +153,8 @@ record StandInPods(List<StoredObject> running, List<StoredObject> waiting, boole
                 .put("namespace", group.namespace())
                 .put("name", group.name() + "-stand-in-" + index)
                 .withObjectProperty("annotations")
-                .put(Keys.GROUP_NAME, group.name());
+                .put(Keys.GROUP_NAME, group.name())
+                .put(MARK, "true");
         pod.withObjectProperty("spec").put("schedulerName", schedulerName);
         return new StoredObject(Pod.class, pod);
     }

@@ -36,7 +36,7 @@ public final class NodesCommand implements Runnable {
         ClusterLister listing = clusterOptions.listCluster(SchedulingKinds.FOR_USAGE);
         listing.require(Node.class);
         ClusterSnapshot cluster = listing.snapshot();
-        boolean estimated = listing.showsAllGroups() && !listing.showsPodsOf("");
+        boolean estimated = listing.showsGroupsWithoutPods();
         List<NodeSummary.NodeGroupSummary> pools = NodeSummary.pools(
                 estimated ? EstimatedCluster.of(cluster, listing::showsPodsOf).snapshot() : cluster);
         List<NodeReservationSummary> reservations = NodeReservationSummary.allIn(cluster);
@@ -46,8 +46,7 @@ public final class NodesCommand implements Runnable {
             tables.printReservations(reservations);
         });
         if (estimated) {
-            terminal.errorLine(
-                    "You may not list all pods, so the usage is estimated from PodGroups, which do not say what nodes they run on.");
+            terminal.errorLine(EstimatedCluster.NOTE_ON_NODES);
         } else if (!listing.listings().stream().allMatch(ClusterLister.KindListing::complete)) {
             listing.notes().forEach(terminal::errorLine);
         }

@@ -50,10 +50,7 @@ public final class QueuesCommand implements Runnable {
             EstimatedCluster estimate = EstimatedCluster.of(cluster, listing::showsPodsOf);
             cluster = estimate.snapshot();
             notes = new ArrayList<>(listing.missingRoles());
-            if (!estimate.plausible()) {
-                notes.add(
-                        "The deserved shares may be inexact: you may not list all pods, and some PodGroups do not say what theirs ask for.");
-            }
+            notes.addAll(estimate.notesOnShares());
         }
         Scheduler scheduler = listing.showsAllGroups() ? cluster.scheduler() : null;
         List<QueueSummary> queues = QueueSummary.allIn(cluster, scheduler);

@@ -2,6 +2,7 @@ package io.merapi.cli.why;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.cli.error.CommandException;
+import io.merapi.cli.estimate.EstimatedCluster;
 import io.merapi.cli.objects.Access;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.simulate.Simulation;
@@ -14,6 +15,7 @@ import java.util.function.LongFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tries remedies, each in a fresh simulation of the cluster, and searches for the mildest that starts the workload.
@@ -30,6 +32,7 @@ final class RemedySimulator {
     private final ExplainedWorkload workload;
     private final BooleanSupplier timeIsUp;
     private final Viewer viewer;
+    private @Nullable ClusterSnapshot spreadCluster;
     private boolean timedOut;
     private boolean lackedRights;
 
@@ -48,7 +51,8 @@ final class RemedySimulator {
         if (!found.isEmpty()) {
             return List.of();
         }
-        return List.of("None of the changes that were tried would start it by itself."
+        return List.of("None of the changes that were tried "
+                + (viewer.pods() == Viewer.Pods.LISTED ? "would start it" : "is sure to start it") + " by itself."
                 + (lackedRights ? " Those that you have no right to make were not tried." : ""));
     }
 
@@ -71,7 +75,21 @@ final class RemedySimulator {
         if (timedOut || !userHas(remedy.needs())) {
             return Optional.empty();
         }
-        Simulation simulation = new Simulation(cluster).settle();
+        return tryIn(cluster, remedy)
+                .filter(_ -> viewer.pods() == Viewer.Pods.LISTED
+                        || tryIn(spreadCluster(), remedy).isPresent());
+    }
+
+    /** An estimate does not know which nodes have the free room, so a change must also work if that room is scattered. */
+    private ClusterSnapshot spreadCluster() {
+        if (spreadCluster == null) {
+            spreadCluster = EstimatedCluster.spread(cluster);
+        }
+        return spreadCluster;
+    }
+
+    private Optional<WaitExplanation.Suggestion> tryIn(ClusterSnapshot start, Remedy remedy) {
+        Simulation simulation = new Simulation(start).settle();
         int unrelated = simulation.evictions().size();
         try {
             remedy.edit().accept(simulation);

@@ -67,7 +67,7 @@ public final class WaitExplainer {
             .collect(Collectors.toUnmodifiableSet());
 
     private static final String ESTIMATED =
-            "You may not list all pods, so the holders and the changes are estimated from PodGroups.";
+            "You may not list all pods, so the holders and the changes are estimated from PodGroups, and may be wrong.";
     private static final String NOT_REPRODUCED =
             "Who is in its way, and which changes would start it, depends on pods that you may not list.";
 

@@ -40,7 +40,7 @@ class DashboardTest {
         this.shell = UserShell.of(cluster, folder);
     }
 
-    private String address(UserShell.BackgroundCommand dashboard) throws IOException {
+    static String address(Cluster cluster, UserShell.BackgroundCommand dashboard) throws IOException {
         cluster.eventually(() -> assertThat(dashboard.printed()).contains("Ctrl-C"));
         return Pattern.compile("http://\\S+")
                 .matcher(dashboard.printed())
@@ -85,7 +85,7 @@ class DashboardTest {
         workloads.submit(queue("team", "weight: 1"), vcjob("first", 3).queue("team"));
         ChromeDriver browser = browser();
         try (UserShell.BackgroundCommand dashboard = shell.start("kubectl merapi dashboard")) {
-            browser.get(address(dashboard));
+            browser.get(address(cluster, dashboard));
             UnaryOperator<String> text = id -> browser.findElement(By.id(id)).getText();
             cluster.eventually(() -> assertThat(text.apply("queues") + text.apply("pools") + text.apply("timeline"))
                     .contains("team", "3/3", "small", "first Running"));
@@ -117,7 +117,7 @@ class DashboardTest {
     @Test
     void itAnswersOnlyReadsOfItsOwnAddressOnLocalhost() throws IOException {
         try (UserShell.BackgroundCommand dashboard = shell.start("kubectl merapi dashboard")) {
-            URI page = URI.create(address(dashboard));
+            URI page = URI.create(address(cluster, dashboard));
             assertThat(status(page, "GET " + page.getPath() + "state", "localhost:1"))
                     .isEqualTo("200");
             assertThat(status(page, "GET " + page.getPath() + "state", "localhost.example.com"))

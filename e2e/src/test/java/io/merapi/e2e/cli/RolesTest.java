@@ -6,6 +6,7 @@ import static io.merapi.e2e.harness.Workloads.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.e2e.chart.UserRoles;
 import io.merapi.e2e.harness.Cluster;
@@ -13,6 +14,7 @@ import io.merapi.e2e.harness.EndToEnd;
 import io.merapi.e2e.harness.Workloads;
 import io.merapi.sandbox.host.CommandResult;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
@@ -71,7 +73,7 @@ class RolesTest {
     }
 
     @Test
-    void anOrdinaryUserGetsTheQueuesAndThePlaceInLineButNoPodsOfOthers() {
+    void anOrdinaryUserGetsTheQueuesAndThePlaceInLineButNoPodsOfOthers() throws IOException {
         String other = cluster.namespace() + "-other";
         cluster.createNamespace(other);
         cluster.add(node("a").cpu(4));
@@ -100,6 +102,11 @@ class RolesTest {
         cluster.apply(UserRoles.manifests("viewers"));
         awaitRight("user-a", "list", "nodes", "--as-group=viewers");
 
+        // Each try starts the command line twice, so first wait for the status that it prints.
+        cluster.eventually(
+                () -> assertThat(cluster.kubectl("get", "queue", "team", "-o=jsonpath={.status.allocated.cpu}")
+                                .stdout())
+                        .isEqualTo("3"));
         cluster.eventually(() -> assertThat(shell.tryRun("kubectl merapi queues --as=user-a --as-group=viewers")
                         .orThrow())
                 .satisfies(result -> assertThat(result.stderr()).isEmpty())
@@ -116,11 +123,22 @@ class RolesTest {
         shell.run("kubectl merapi usage --by user --as=user-a --as-group=viewers");
         assertThat(shell.run("kubectl merapi jobs --user=user-b --as=user-a --as-group=viewers"))
                 .isEmpty();
+        JsonNode page = dashboardData("--as=user-a --as-group=viewers");
+        assertThat(page.path("shares").asBoolean()).isTrue();
+        assertThat(page.path("pools").findValuesAsText("text")).contains("3/4");
+        assertThat(page.path("notes").toString()).contains("estimated from PodGroups");
         assertThat(shell.run("kubectl merapi jobs -A --as=user-a --as-group=viewers"))
                 .contains("vcjob/first", "vcjob/mine");
         assertThat(shell.tryRun("kubectl get pods --as=user-a --as-group=viewers -n " + other)
                         .stderr())
                 .contains("Forbidden");
+    }
+
+    private JsonNode dashboardData(String flags) throws IOException {
+        try (UserShell.BackgroundCommand dashboard = shell.start("kubectl merapi dashboard " + flags)) {
+            return Json.MAPPER.readTree(URI.create(DashboardTest.address(cluster, dashboard) + "state")
+                    .toURL());
+        }
     }
 
     private void awaitReason(String namespace, String job, String text) {
