@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param limit null if the policy has been lifted, and the job states none
  * @param ran the running time up to {@code at}
  * @param at when the job last started, if it is {@code running}, or else when it stopped
+ * @param notBefore for a running job that was warned late: the earliest that it is ended
  */
 public record RunTimeRecord(
         String queue,
@@ -34,7 +35,8 @@ public record RunTimeRecord(
         Duration ran,
         Instant at,
         boolean running,
-        Stage stage) {
+        Stage stage,
+        @Nullable Instant notBefore) {
 
     /** How near its limit the scheduler has found the job. The wire names are the reasons of conditions and events. */
     public enum Stage implements WireEnum {
@@ -60,30 +62,37 @@ public record RunTimeRecord(
     public RunTimeRecord {
         ran = (ran.compareTo(LONGEST) > 0 ? LONGEST : ran).truncatedTo(ChronoUnit.MILLIS);
         at = Times.clamp(at).truncatedTo(ChronoUnit.MILLIS);
+        notBefore = notBefore == null || !running || stage == Stage.WITHIN_LIMIT
+                ? null
+                : Times.clamp(notBefore).truncatedTo(ChronoUnit.MILLIS);
     }
 
     public static RunTimeRecord notStarted(String queue, RunTimeTerms terms, boolean coversServices, Instant now) {
-        return new RunTimeRecord(queue, terms, coversServices, null, Duration.ZERO, now, false, Stage.WITHIN_LIMIT);
+        return new RunTimeRecord(queue, terms, coversServices, null, Duration.ZERO, now, false, Stage.WITHIN_LIMIT, null);
     }
 
     public RunTimeRecord started(Instant now) {
-        return running ? this : new RunTimeRecord(queue, terms, coversServices, limit, ran, now, true, stage);
+        return running ? this : new RunTimeRecord(queue, terms, coversServices, limit, ran, now, true, stage, null);
     }
 
     public RunTimeRecord stopped(Instant now) {
-        return running ? new RunTimeRecord(queue, terms, coversServices, limit, ranBy(now), now, false, stage) : this;
+        return running ? new RunTimeRecord(queue, terms, coversServices, limit, ranBy(now), now, false, stage, null) : this;
     }
 
     public RunTimeRecord under(String newQueue, RunTimeTerms newTerms, boolean newCoversServices) {
-        return new RunTimeRecord(newQueue, newTerms, newCoversServices, limit, ran, at, running, stage);
+        return new RunTimeRecord(newQueue, newTerms, newCoversServices, limit, ran, at, running, stage, notBefore);
     }
 
     public RunTimeRecord withLimit(@Nullable RunTimeLimit newLimit) {
-        return new RunTimeRecord(queue, terms, coversServices, newLimit, ran, at, running, stage);
+        return new RunTimeRecord(queue, terms, coversServices, newLimit, ran, at, running, stage, notBefore);
     }
 
     public RunTimeRecord withStage(Stage newStage) {
-        return new RunTimeRecord(queue, terms, coversServices, limit, ran, at, running, newStage);
+        return new RunTimeRecord(queue, terms, coversServices, limit, ran, at, running, newStage, notBefore);
+    }
+
+    public RunTimeRecord warnedLate(Instant end) {
+        return new RunTimeRecord(queue, terms, coversServices, limit, ran, at, running, Stage.APPROACHING, end);
     }
 
     public Duration ranBy(Instant now) {
@@ -91,8 +100,14 @@ public record RunTimeRecord(
     }
 
     /** When the job reaches its limit, counting from now if it is not running. Null without a limit. */
-    public @Nullable Instant deadline(Instant now) {
+    public @Nullable Instant reachesLimit(Instant now) {
         return limit == null ? null : (running ? at : now).plus(limit.length()).minus(ran);
+    }
+
+    /** When the job is ended: at its limit, or after that if it was warned late. Null without a limit. */
+    public @Nullable Instant deadline(Instant now) {
+        Instant reached = reachesLimit(now);
+        return reached != null && notBefore != null && notBefore.isAfter(reached) ? notBefore : reached;
     }
 
     /** What to tell the job's owner. Only for a stage other than {@link Stage#WITHIN_LIMIT}. */
@@ -102,8 +117,10 @@ public record RunTimeRecord(
             return "the job has run for its time limit of " + reached.describe(queue);
         }
         Duration max = terms.max();
-        return "the job will be ended at " + WireValues.formatTime(Times.clamp(requireNonNull(deadline(at))))
-                + ", when it reaches its time limit of " + reached.describe(queue)
+        Instant end = requireNonNull(deadline(at));
+        return "the job will be ended at " + WireValues.formatTime(Times.clamp(end))
+                + (end.equals(reachesLimit(at)) ? ", when it reaches" : ", when it is past")
+                + " its time limit of " + reached.describe(queue)
                 + (reached.source() == RunTimeLimit.Source.MAX
                         ? ""
                         : "; the annotation " + Keys.ACTIVE_DEADLINE + " can raise that"
@@ -136,7 +153,8 @@ public record RunTimeRecord(
                 json.path("running").asBoolean(),
                 WireEnum.find(Stage.values(), json.path("stage").textValue())
                         .filter(_ -> limit != null)
-                        .orElse(Stage.WITHIN_LIMIT));
+                        .orElse(Stage.WITHIN_LIMIT),
+                Times.parse(json.path("notBefore").textValue()));
     }
 
     public String toAnnotation() {
@@ -147,6 +165,7 @@ public record RunTimeRecord(
                 .put("at", at.toString())
                 .put("running", running)
                 .put("stage", stage == Stage.WITHIN_LIMIT ? null : stage.wire())
+                .put("notBefore", notBefore == null ? null : notBefore.toString())
                 .put("queue", queue)
                 .put("default", format(terms.byDefault()))
                 .put("max", format(terms.max()));

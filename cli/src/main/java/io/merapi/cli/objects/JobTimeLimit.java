@@ -31,10 +31,11 @@ public record JobTimeLimit(String description, Duration left, boolean running) {
         record = record != null ? record : RunTimeRecord.fromAnnotation(controlledResources.get(Keys.RUN_TIME));
         if (record != null) {
             RunTimeLimit limit = record.limit();
-            return limit == null
+            Instant deadline = record.deadline(now);
+            return limit == null || deadline == null
                     ? Optional.empty()
                     : Optional.of(new JobTimeLimit(
-                            limit.describe(record.queue()), limit.length().minus(record.ranBy(now)), record.running()));
+                            limit.describe(record.queue()), Duration.between(now, deadline), record.running()));
         }
         return JobAnnotations.activeDeadline(job == null ? null : job.annotation(Keys.ACTIVE_DEADLINE))
                 .flatMap(length -> new RunningTime(controlledResources)

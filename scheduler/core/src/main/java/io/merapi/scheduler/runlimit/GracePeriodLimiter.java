@@ -2,6 +2,7 @@ package io.merapi.scheduler.runlimit;
 
 import io.merapi.api.runlimit.RunTimeLimit;
 import io.merapi.api.runlimit.RunTimeRecord;
+import io.merapi.api.runlimit.RunTimeTerms;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodInfo;
@@ -33,6 +34,7 @@ final class GracePeriodLimiter {
         RunTimeState state = RunTimeState.of(gang);
         Map<String, Instant> before = state.terminatingSince;
         state.terminatingSince = Map.of();
+        state.lastRecord = gang.runTime().record() != null ? gang.runTime().record() : state.lastRecord;
         if (gang.pods().count(PodStage.LEAVING) == 0
                 || cache.queues().policies().isEmpty()) {
             return;
@@ -67,7 +69,8 @@ final class GracePeriodLimiter {
             return null;
         }
         if (atBind != null) {
-            RunTimeLimit limit = current != null ? current.limit() : atBind.limit();
+            RunTimeRecord last = RunTimeState.of(gang).lastRecord;
+            RunTimeLimit limit = last != null ? last.limit() : longestPossible(atBind);
             return atBind.withLimit(limit).deadline(terminatingSince);
         }
         // It was bound as a service's pod, or not by the scheduler. Once it is deleted it is no one's replica.
@@ -79,5 +82,13 @@ final class GracePeriodLimiter {
                         .filter(max -> !pod.boundAt().isBefore(max.created()))
                         .map(max -> terminatingSince.plus(max.value()))
                         .orElse(null);
+    }
+
+    /** The limit may have been raised since the bind, on a PodGroup that went before this process started. */
+    private @Nullable RunTimeLimit longestPossible(RunTimeRecord atBind) {
+        QueueInfo queue = cache.queues().named(atBind.queue());
+        RunTimeTerms terms = queue == null ? atBind.terms() : atBind.terms().raisedTo(RunTimeTerms.of(queue.policy()));
+        Duration max = terms.max();
+        return max == null ? null : new RunTimeLimit(max, RunTimeLimit.Source.MAX);
     }
 }

@@ -26,9 +26,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RunTimeClock {
     private final ClusterCache cache;
+    private final WarningTimes warnings;
 
     public RunTimeClock(ClusterCache cache) {
         this.cache = cache;
+        this.warnings = new WarningTimes(cache);
     }
 
     /**
@@ -139,13 +141,15 @@ public final class RunTimeClock {
      * for the time that those have waited.
      */
     private Instant unseenStop(Gang gang, RunTimeRecord record) {
-        return !record.running()
-                ? record.at()
-                : gang.pods().stream(PodStage.UNPLACED)
+        if (!record.running()) {
+            return record.at();
+        }
+        Instant latest = gang.pods().stream(PodStage.UNPLACED)
                         .map(pod -> pod.facts().created())
                         .filter(created -> created.isAfter(record.at()) && created.isBefore(cache.now()))
                         .max(Comparator.naturalOrder())
                         .orElse(cache.now());
+        return warnings.leavingNotice(record, latest);
     }
 
     /** The record of a gang that is not running. Null if what starts next is another job. */

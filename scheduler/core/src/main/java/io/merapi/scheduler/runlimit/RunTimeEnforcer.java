@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.Keys;
-import io.merapi.api.queuepolicy.EffectivePolicy;
 import io.merapi.api.runlimit.RunTimeLimit;
 import io.merapi.api.runlimit.RunTimeRecord;
 import io.merapi.api.runlimit.RunTimeRecord.Stage;
@@ -12,7 +11,6 @@ import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodStage;
-import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.feature.CurrentCycle;
@@ -20,7 +18,6 @@ import io.merapi.scheduler.plan.Effect;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,9 +26,6 @@ import org.jspecify.annotations.Nullable;
  * protection from eviction and no disruption budget applies, since the tenant controls those.
  */
 public final class RunTimeEnforcer {
-    /** Without runTime.warnBefore, the warning comes a tenth of the limit ahead, and at most this long. */
-    private static final Duration LONGEST_DEFAULT_WARNING = Duration.ofMinutes(15);
-
     /**
      * How long an eviction waits for the PodGroup to show why, and for the job controller to fail a vcjob. The
      * controller would take an earlier eviction for a disruption, and apply the job's lifecycle policies.
@@ -43,11 +37,13 @@ public final class RunTimeEnforcer {
 
     private final ClusterCache cache;
     private final RunTimeClock clock;
+    private final WarningTimes warnings;
     private final GracePeriodLimiter gracePeriods;
 
     public RunTimeEnforcer(ClusterCache cache) {
         this.cache = cache;
         this.clock = new RunTimeClock(cache);
+        this.warnings = new WarningTimes(cache);
         this.gracePeriods = new GracePeriodLimiter(cache);
     }
 
@@ -61,7 +57,8 @@ public final class RunTimeEnforcer {
             state.exceededAt = null;
             return null;
         }
-        RunTimeRecord record = before.withStage(stageOf(gang, before, cycle));
+        RunTimeRecord record = warnings.postponeIfLate(before);
+        record = record.withStage(stageOf(gang, record, cycle));
         gang.runTime().set(record, gang.runTime().limit());
         if (record.stage() != before.stage() && record.stage() != Stage.WITHIN_LIMIT && record.running()) {
             warn(gang, record, cycle);
@@ -88,16 +85,7 @@ public final class RunTimeEnforcer {
         if (cycle.isDue(deadline, gang)) {
             return Stage.EXCEEDED;
         }
-        return cycle.isDue(deadline.minus(warnBefore(record)), gang) ? Stage.APPROACHING : Stage.WITHIN_LIMIT;
-    }
-
-    private Duration warnBefore(RunTimeRecord record) {
-        Duration tenth = requireNonNull(record.limit()).length().dividedBy(10);
-        return Optional.ofNullable(cache.queues().named(record.queue()))
-                .map(QueueInfo::policy)
-                .flatMap(EffectivePolicy::warnBefore)
-                .map(EffectivePolicy.Rule::value)
-                .orElse(tenth.compareTo(LONGEST_DEFAULT_WARNING) < 0 ? tenth : LONGEST_DEFAULT_WARNING);
+        return cycle.isDue(warnings.dueAt(record), gang) ? Stage.APPROACHING : Stage.WITHIN_LIMIT;
     }
 
     /** The job controller repeats the warning on a vcjob. The owner of other pods may never look at their group. */

@@ -1,5 +1,6 @@
 package io.merapi.scheduler.runlimit;
 
+import io.merapi.api.runlimit.RunTimeRecord;
 import io.merapi.scheduler.cache.FeatureStates;
 import io.merapi.scheduler.cache.Gang;
 import java.time.Instant;
@@ -21,6 +22,10 @@ final class RunTimeState implements FeatureStates.State {
     /** When this process found that the gang has exceeded its limit. */
     @Nullable
     Instant exceededAt;
+
+    /** The gang's latest record, kept for its terminating pods after the PodGroup has gone. */
+    @Nullable
+    RunTimeRecord lastRecord;
 
     /** By pod UID: when a terminating pod was first seen with a long grace period, or that was last shortened. */
     Map<String, Instant> terminatingSince = Map.of();

@@ -43,6 +43,14 @@ class RunTimeEvasionTest {
     }
 
     @Test
+    void restartingJustBeforeTheLimitToBeWarnedAgain() {
+        cluster.add(group("j", 1)).advanceSeconds(97);
+        cluster.podsOf("j").forEach(cluster::delete);
+
+        assertEndedIn(cluster.runUntilIdle(), 3, "j");
+    }
+
+    @Test
     void scalingToNothingAndBack() {
         JobWrapper job = group("j", 2);
         cluster.add(job).advanceSeconds(60);

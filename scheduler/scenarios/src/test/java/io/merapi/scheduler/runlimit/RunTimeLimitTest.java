@@ -14,6 +14,7 @@ import io.merapi.scheduler.fixture.JobWrapper;
 import io.merapi.scheduler.fixture.JobWrapper.PodOwner;
 import io.merapi.scheduler.fixture.SchedulerFixture;
 import io.merapi.scheduler.plan.Effect;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -114,6 +115,70 @@ class RunTimeLimitTest {
         runTime("'max': '1000s', 'warnBefore': '600s'").add(job).advanceSeconds(400);
 
         assertThat(job.reason()).isEqualTo("DeadlineApproaching");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {895, 5000})
+    void aWarningThatAnOutageDelaysStillLeavesTimeToAct(int outage) {
+        JobWrapper job = group("j", 2);
+        runTime("'default': '1000s', 'max': '10h'").add(job).advanceSeconds(100);
+
+        cluster.stopSchedulerFor(Duration.ofSeconds(outage)).runUntilIdle();
+
+        assertThat(job.reason()).isEqualTo("DeadlineApproaching");
+        assertThat(job.message()).contains("when it is past its time limit of 16m40s");
+        assertEndedIn(cluster.advanceSeconds(40).restartScheduler(), 60, "j");
+    }
+
+    @Test
+    void aJobThatWasWarnedBeforeAnOutageGetsNoMoreTime() {
+        runTime("'max': '1000s'").add(group("j", 2)).advanceSeconds(950);
+
+        cluster.stopSchedulerFor(Duration.ofSeconds(100)).runUntilIdle();
+
+        assertThat(cluster.runningPods("j")).isEmpty();
+    }
+
+    @Test
+    void aJobThatLosesItsAnnotationIsWarnedAndCanStateItAgain() {
+        JobWrapper job = group("j", 2).annotated(Keys.ACTIVE_DEADLINE, "3000s");
+        runTime("'default': '1000s', 'max': '1h'").add(job).advanceSeconds(2000);
+        job.annotations.remove(Keys.ACTIVE_DEADLINE);
+
+        cluster.add(job).advanceSeconds(99);
+        assertThat(job.reason()).isEqualTo("DeadlineApproaching");
+
+        assertEndedIn(cluster.add(job.annotated(Keys.ACTIVE_DEADLINE, "3000s")), 901, "j");
+    }
+
+    @Test
+    void aJobThatStoppedDuringAnOutageIsNotEndedForTheOutage() {
+        JobWrapper job = group("j", 1);
+        runTime("'max': '1000s'").add(job).advanceSeconds(100);
+        job.tasks.getFirst().replicas = 0;
+        cluster.podsOf("j").forEach(cluster::delete);
+        cluster.stopSchedulerFor(Duration.ofSeconds(5000)).runUntilIdle();
+        job.tasks.getFirst().replicas = 1;
+
+        cluster.add(job).runUntilIdle();
+
+        assertThat(job.reason()).isEqualTo("DeadlineApproaching");
+        assertEndedIn(cluster, 100, "j");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aDeletedJobKeepsTheGracePeriodThatItsRaisedLimitAllows(boolean restarts) {
+        JobWrapper job = group("j", 1).gracePeriod(1800);
+        runTime("'default': '100s', 'max': '10h'").add(job).advanceSeconds(50);
+        cluster.add(job.annotated(Keys.ACTIVE_DEADLINE, "5h")).advanceSeconds(1000);
+        cluster.terminate(cluster.pod("j-w-0")).deletePodGroup("j").runUntilIdle();
+        if (restarts) {
+            cluster.restartScheduler();
+        }
+
+        assertThat(cluster.effectsOf(() -> cluster.advanceSeconds(1700)))
+                .noneMatch(Effect.EndGracePeriod.class::isInstance);
     }
 
     @Test
