@@ -68,7 +68,8 @@ public record RunTimeRecord(
     }
 
     public static RunTimeRecord notStarted(String queue, RunTimeTerms terms, boolean coversServices, Instant now) {
-        return new RunTimeRecord(queue, terms, coversServices, null, Duration.ZERO, now, false, Stage.WITHIN_LIMIT, null);
+        return new RunTimeRecord(
+                queue, terms, coversServices, null, Duration.ZERO, now, false, Stage.WITHIN_LIMIT, null);
     }
 
     public RunTimeRecord started(Instant now) {
@@ -76,7 +77,9 @@ public record RunTimeRecord(
     }
 
     public RunTimeRecord stopped(Instant now) {
-        return running ? new RunTimeRecord(queue, terms, coversServices, limit, ranBy(now), now, false, stage, null) : this;
+        return running
+                ? new RunTimeRecord(queue, terms, coversServices, limit, ranBy(now), now, false, stage, null)
+                : this;
     }
 
     public RunTimeRecord under(String newQueue, RunTimeTerms newTerms, boolean newCoversServices) {

@@ -145,10 +145,10 @@ public final class RunTimeClock {
             return record.at();
         }
         Instant latest = gang.pods().stream(PodStage.UNPLACED)
-                        .map(pod -> pod.facts().created())
-                        .filter(created -> created.isAfter(record.at()) && created.isBefore(cache.now()))
-                        .max(Comparator.naturalOrder())
-                        .orElse(cache.now());
+                .map(pod -> pod.facts().created())
+                .filter(created -> created.isAfter(record.at()) && created.isBefore(cache.now()))
+                .max(Comparator.naturalOrder())
+                .orElse(cache.now());
         return warnings.leavingNotice(record, latest);
     }
 

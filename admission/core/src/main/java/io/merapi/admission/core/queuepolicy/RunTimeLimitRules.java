@@ -2,11 +2,14 @@ package io.merapi.admission.core.queuepolicy;
 
 import static io.merapi.admission.core.review.MessageText.quote;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.admission.core.job.JobSizeLimits;
 import io.merapi.admission.core.review.AdmissionRequest;
 import io.merapi.admission.core.review.FieldPath;
 import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.api.GoDurations;
 import io.merapi.api.Keys;
+import io.merapi.api.batch.JobSpec;
 import io.merapi.api.queuepolicy.EffectivePolicy;
 import java.time.Duration;
 import java.util.Optional;
@@ -39,6 +42,30 @@ record RunTimeLimitRules(AdmissionRequest request, boolean entersQueue) {
                             : ESTIMATE_FIELD;
             newAndLongerThan(max.value(), estimate)
                     .ifPresent(value -> result.warn(estimate, quote(value) + allowed + "; it will be ended then"));
+        });
+    }
+
+    /** A run from before the limit is never ended, so any pods that it gained would have no limit either. */
+    void checkGrowth(JobSpec spec, EffectivePolicy policy, ValidationResult result) {
+        if (!request.isUpdate()) {
+            return;
+        }
+        JsonNode status = request.oldObject().path("status");
+        if (status.path("running").asInt() == 0
+                || status.path("controlledResources").has(Keys.RUN_TIME)) {
+            return;
+        }
+        policy.maxRunTime().ifPresent(max -> {
+            for (int i = 0; i < spec.tasks().size(); i++) {
+                FieldPath replicas = JobSizeLimits.TASKS.at(i).at("replicas");
+                if (spec.tasks().get(i).replicas()
+                        > replicas.valueIn(request.oldObject()).asLong()) {
+                    result.deny(
+                            replicas,
+                            "may not grow, because the job began before the time limit of " + max.title()
+                                    + " and runs without one; suspend it, raise the replicas and resume it");
+                }
+            }
         });
     }
 

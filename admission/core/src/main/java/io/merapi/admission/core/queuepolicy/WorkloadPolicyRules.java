@@ -47,13 +47,15 @@ public record WorkloadPolicyRules(
         EffectivePolicy policy = queues.policy(queue());
         checkQueue(policy, result);
         checkPriorityClass(PRIORITY_CLASS, policy, result);
-        new RunTimeLimitRules(request, entersQueue()).check(policy, result);
+        var runTime = new RunTimeLimitRules(request, entersQueue());
+        runTime.check(policy, result);
         SpecReader.read(request.object(), JobSpec.class).ifPresent(spec -> {
             for (int i = 0; i < spec.tasks().size(); i++) {
                 checkPriorityClass(
                         JobSizeLimits.TASKS.at(i).at("template").at("spec").at("priorityClassName"), policy, result);
             }
             checkCapability(JobSizeLimits.TASKS, JobSpec.class, spec, requests()::of, policy, result);
+            runTime.checkGrowth(spec, policy, result);
             SchedulerBypassRules.check(this, spec, policy, settings, result);
         });
         return result;

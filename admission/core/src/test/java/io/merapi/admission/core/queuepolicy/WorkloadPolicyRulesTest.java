@@ -212,6 +212,26 @@ class WorkloadPolicyRulesTest {
     }
 
     @Test
+    void aJobThatRunsWithoutTheLimitMayShrinkButNotGrow() {
+        ObjectNode job = job("tasks: [" + task("replicas: 2", "") + "]");
+        job.withObject("/status").put("running", 2);
+        assertClean(update(job, "/spec/tasks/0/replicas", "3"));
+        policy("root", "runTime: {max: 72h}");
+
+        assertClean(update(job, "/spec/tasks/0/replicas", "1"));
+        assertThat(update(job, "/spec/tasks/0/replicas", "3").errors())
+                .singleElement()
+                .asString()
+                .startsWith("spec.tasks[0].replicas: may not grow, because the job began before the time limit");
+
+        ObjectNode suspended = job.deepCopy();
+        suspended.withObject("/status").remove("running");
+        assertClean(update(suspended, "/spec/tasks/0/replicas", "3"));
+        job.withObject("/status/controlledResources").put("merapi.io/run-time", "{}");
+        assertClean(update(job, "/spec/tasks/0/replicas", "3"));
+    }
+
+    @Test
     void aStatedLimitAboveAnAncestorsMaxIsRefused() {
         policy("root", "runTime: {max: 72h}");
         policy("default", "runTime: {max: 100h}");
