@@ -113,7 +113,11 @@ final class PodUsageMeter {
 
     private static UsageHistory.@Nullable PastUse pastUse(PodInfo pod, ClusterCache cache) {
         Instant now = cache.now();
-        Instant finishedAt = pod.facts.preemption().finishedAt();
+        // A pod that is lost with its node was charged until its grace period ended. One that the scheduler did not
+        // bind may never have fitted there.
+        Instant finishedAt = pod.lost && !pod.facts.boundQueue().isEmpty()
+                ? pod.facts.preemption().deletionDeadline()
+                : pod.facts.preemption().finishedAt();
         Reading reading = finishedAt == null ? pod.usageReading : readFinished(pod, cache);
         Instant end = finishedAt == null || finishedAt.isAfter(now) ? now : finishedAt;
         return reading == null || !pod.boundAt().isBefore(end)
@@ -121,7 +125,7 @@ final class PodUsageMeter {
                 : new UsageHistory.PastUse(reading.key(), reading.rate(), pod.boundAt(), end);
     }
 
-    /** A pod that has ended has no assignment, so this works out what it was charged. Its DRA devices are unknown. */
+    /** A pod that has ended or is lost is charged no more, so this works out what it was charged. Its DRA devices are unknown. */
     private static @Nullable Reading readFinished(PodInfo pod, ClusterCache cache) {
         QueueInfo queue = pod.facts.boundQueue().isEmpty() && pod.gang != null
                 ? pod.gang.queue

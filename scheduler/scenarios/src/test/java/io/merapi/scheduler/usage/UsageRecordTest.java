@@ -167,6 +167,18 @@ class UsageRecordTest {
     }
 
     @Test
+    void fillsInAPodThatIsLostWithItsNodeUntilItsGracePeriodEnded() {
+        cluster.add(job("a", pods(1)).submittedBy("user-a").owner(JobWrapper.PodOwner.CREATES_PODS_AT_ONCE))
+                .advanceSeconds(200);
+        PodWrapper pod = cluster.pod("a-w-0");
+        NodeWrapper node = cluster.node(pod.node);
+        node.ready = false;
+        cluster.add(node).terminate(pod).stopSchedulerFor(Duration.ofHours(1)).advanceSeconds(HOUR);
+
+        assertThat(cpuSeconds()).containsOnly(entry(USER_A, 230.0));
+    }
+
+    @Test
     void losesOnlyTheLastMinutesOfAPodThatIsDeletedWhileNoSchedulerRuns() {
         cluster.add(twoCpus("a")).advanceSeconds(HOUR).deleteJob("a");
         cluster.stopSchedulerFor(Duration.ofMinutes(1)).advanceSeconds(HOUR);
@@ -300,6 +312,7 @@ class UsageRecordTest {
         PodWrapper pod = cluster.add(job).createPod(job, job.tasks.getFirst(), 0);
         pod.node = node;
         cluster.update(pod).advanceSeconds(HOUR).restartScheduler().advanceSeconds(HOUR);
+        cluster.terminate(pod).stopSchedulerFor(Duration.ofHours(1)).advanceSeconds(HOUR);
 
         assertThat(writes).isEmpty();
     }
