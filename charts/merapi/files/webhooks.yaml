@@ -113,6 +113,25 @@ webhooks:
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
+  - name: mutatequeuepolicy.merapi.io
+    clientConfig:
+      service: {name: merapi-admission, namespace: merapi-system, path: /queuepolicies/mutate}
+    rules:
+      - apiGroups: [merapi.io]
+        apiVersions: [v1alpha1]
+        resources: [queuepolicies]
+        operations: [UPDATE]
+    matchConditions:
+      - name: within-share-begins-or-its-time-changes
+        expression: >-
+          object.?spec.?nonPreemptable.orValue('') == 'WithinShare'
+          && (oldObject.?spec.?nonPreemptable.orValue('') != 'WithinShare'
+          || object.metadata.?annotations[?'merapi.io/within-share-since']
+          != oldObject.metadata.?annotations[?'merapi.io/within-share-since'])
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
   - name: mutatequeue.volcano.sh
     clientConfig:
       service: {name: merapi-admission, namespace: merapi-system, path: /queues/mutate}

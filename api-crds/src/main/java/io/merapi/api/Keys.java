@@ -118,6 +118,8 @@ public final class Keys {
     public static final String ESTIMATED_START = "merapi.io/estimated-start";
     /** PodGroup annotation that the scheduler writes: when the group may make a reclaim that idles more than it gives. */
     public static final String RECLAIM_AFTER = "merapi.io/reclaim-after";
+    /** QueuePolicy annotation that admission writes: when an update set nonPreemptable to WithinShare. */
+    public static final String WITHIN_SHARE_SINCE = "merapi.io/within-share-since";
 
     /** On a queue or a kind of GPU: a digest of the chart's entry that was last applied to it. */
     public static final String DECLARED = "merapi.io/declared";

@@ -41,7 +41,7 @@ public final class EffectivePolicy {
     private final Optional<Rule<Duration>> protectedRunTime;
     private final Optional<Rule<Duration>> warnBefore;
     private final boolean includesServices;
-    private final Optional<Rule<NonPreemptable>> withinShare;
+    private final Optional<Instant> withinShareSince;
 
     private EffectivePolicy(List<PolicyRules> policies) {
         this.policies = policies;
@@ -60,10 +60,9 @@ public final class EffectivePolicy {
                 .findFirst()
                 .map(Rule::value)
                 .orElse(false);
-        withinShare = policies.stream()
-                .filter(policy -> policy.nonPreemptable() == NonPreemptable.WITHIN_SHARE)
-                .min(Comparator.comparing(PolicyRules::created))
-                .map(policy -> new Rule<>(NonPreemptable.WITHIN_SHARE, policy.name(), policy.created()));
+        withinShareSince = policies.stream()
+                .flatMap(policy -> Stream.ofNullable(policy.withinShareSince()))
+                .min(Comparator.naturalOrder());
     }
 
     /**
@@ -140,9 +139,9 @@ public final class EffectivePolicy {
         return includesServices;
     }
 
-    /** The oldest of the policies that have nonPreemptable: WithinShare, since it covers the most runs. */
-    public Optional<Rule<NonPreemptable>> withinShare() {
-        return withinShare;
+    /** Since when some policy has had nonPreemptable: WithinShare. Empty if none has it. */
+    public Optional<Instant> withinShareSince() {
+        return withinShareSince;
     }
 
     /** Says which policy cannot be read, if there is one. No job may start under it. */

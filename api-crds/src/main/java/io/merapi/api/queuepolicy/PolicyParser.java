@@ -3,7 +3,9 @@ package io.merapi.api.queuepolicy;
 import static io.merapi.api.WireValues.quote;
 
 import io.fabric8.kubernetes.api.model.LabelSelector;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.merapi.api.GoDurations;
+import io.merapi.api.Keys;
 import io.merapi.api.Names;
 import io.merapi.api.WireEnum;
 import io.merapi.api.WireValues;
@@ -14,6 +16,7 @@ import io.merapi.api.queuepolicy.PolicyRules.RunTimeRules;
 import io.merapi.api.queuepolicy.PolicyRules.UserLimits;
 import io.merapi.api.resources.Quantities;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -37,7 +40,9 @@ final class PolicyParser {
                 priorityClasses(spec.priorityClasses()),
                 perUser(name, spec.perUser()),
                 runTime(spec.runTime()),
-                nonPreemptable(spec.nonPreemptable()),
+                nonPreemptable(spec.nonPreemptable()) == NonPreemptable.WITHIN_SHARE
+                        ? withinShareSince(policy.getMetadata())
+                        : null,
                 List.copyOf(faults));
     }
 
@@ -132,6 +137,15 @@ final class PolicyParser {
             fault("spec.nonPreemptable", "must be Always or WithinShare, not " + quote(wire));
         }
         return value;
+    }
+
+    private static Instant withinShareSince(ObjectMeta metadata) {
+        Instant created = WireValues.timeOrEpoch(metadata.getCreationTimestamp());
+        Instant edited = WireValues.timeOrEpoch(
+                metadata.getAnnotations() == null
+                        ? null
+                        : metadata.getAnnotations().get(Keys.WITHIN_SHARE_SINCE));
+        return edited.isAfter(created) ? edited : created;
     }
 
     private void fault(String path, String message) {

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * One QueuePolicy, parsed. A field that the policy does not set, or that cannot be read, is null.
  *
  * @param name the name of the policy, which is also that of its queue
+ * @param withinShareSince since when it has had nonPreemptable: WithinShare, or null if it does not have that
  * @param faults what cannot be read. A policy with a fault lets no job start, since its rules are not known.
  */
 public record PolicyRules(
@@ -20,7 +21,7 @@ public record PolicyRules(
         @Nullable List<String> priorityClasses,
         @Nullable UserLimits perUser,
         RunTimeRules runTime,
-        @Nullable NonPreemptable nonPreemptable,
+        @Nullable Instant withinShareSince,
         List<Fault> faults) {
 
     /**

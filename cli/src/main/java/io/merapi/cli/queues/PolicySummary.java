@@ -60,7 +60,7 @@ public record PolicySummary(
                 policy.priorityClasses().orElse(null),
                 perUser(policy.userLimits()),
                 runTime,
-                policy.withinShare().isPresent() ? "WithinShare" : "Always",
+                policy.withinShareSince().isPresent() ? "WithinShare" : "Always",
                 policy.fault().orElse(""));
     }
 

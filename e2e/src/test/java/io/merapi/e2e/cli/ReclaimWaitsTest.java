@@ -37,7 +37,12 @@ class ReclaimWaitsTest {
         cluster.setSchedulerConf(RECLAIM);
         cluster.addNodes(1, node -> node.cpu(16).resource("nvidia.com/gpu", 8));
         cluster.apply(queue("keeper", "weight: 1"));
+        cluster.apply(POLICY.formatted("1h").replace("WithinShare", "Always"));
         cluster.apply(POLICY.formatted("1h"));
+        assertThat(shell.json("kubectl get queuepolicy keeper")
+                        .at("/metadata/annotations")
+                        .has(Keys.WITHIN_SHARE_SINCE))
+                .isTrue();
         workloads.submit(
                 vcjob("big", 8).queue("keeper").limit("nvidia.com/gpu", "1").podAnnotation(Keys.PREEMPTABLE, "false"));
         workloads.awaitBound("big", 8);

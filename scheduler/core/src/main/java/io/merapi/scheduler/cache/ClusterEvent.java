@@ -48,6 +48,8 @@ public enum ClusterEvent {
     FREE_CAPACITY_CHANGED_UNDER_GUARANTEE,
     /** A queue's usage or demand changed, also within a trial. */
     QUEUE_USAGE_CHANGED,
+    /** A waiting gang's pods began or ceased to count for the fair shares, though they have not changed. */
+    DEMAND_CHANGED,
     /** A gang no longer has any assignment in its queue, which lowers the number of jobs that run there. */
     GANG_LEFT_QUEUE,
     /** Enqueued groups take less of their queue by their minResources, whether they wait for capacity or for pods. */
@@ -63,8 +65,8 @@ public enum ClusterEvent {
     public static final Set<ClusterEvent> LAYOUT = Set.of(NODE_CHANGED, QUEUE_CHANGED, HYPERNODE_CHANGED);
 
     /** Whatever can change the queues' fair shares, or which pods could be evicted. */
-    public static final Set<ClusterEvent> PODS_OR_LAYOUT =
-            union(LAYOUT, POD_CHANGED, POD_GROUP_CHANGED, DISRUPTION_BUDGET_CHANGED, NODE_BACKOFF_CHANGED);
+    public static final Set<ClusterEvent> PODS_OR_LAYOUT = union(
+            LAYOUT, POD_CHANGED, POD_GROUP_CHANGED, DEMAND_CHANGED, DISRUPTION_BUDGET_CHANGED, NODE_BACKOFF_CHANGED);
 
     public static Set<ClusterEvent> union(Set<ClusterEvent> some, ClusterEvent... more) {
         return Stream.concat(some.stream(), Stream.of(more)).collect(toUnmodifiableSet());

@@ -55,6 +55,7 @@ final class GangReconciler implements RequeueHooks {
     private final SchedulingQueue schedulingQueue;
     private final UnresolvableFitExplainer fitErrors;
     private final InqueueResources inqueueResources;
+    private final DemandFilter demand;
 
     /** The gangs whose dominant share, inqueue resources or GPU vendors depend on the size of the cluster. */
     private final Set<Gang> dependOnLayout = new LinkedHashSet<>();
@@ -65,6 +66,7 @@ final class GangReconciler implements RequeueHooks {
         this.schedulingQueue = features.schedulingQueue;
         this.fitErrors = new UnresolvableFitExplainer(cache, features.framework);
         this.inqueueResources = new InqueueResources(cache, features.framework, dependOnLayout::add);
+        this.demand = new DemandFilter(cache, features.placer, fitErrors, dependOnLayout::add);
     }
 
     @Override
@@ -155,7 +157,7 @@ final class GangReconciler implements RequeueHooks {
         features.userOrder.reconcile(gang);
     }
 
-    /** A gang that waits for its own user holds nothing, and its pods do not add to its queue's fair share. */
+    /** A gang that waits for its own user holds nothing. */
     private void chargeQueue(
             Gang gang, Map<PodSetKey, Integer> pending, SwitchableGpuPods switchable, CurrentCycle cycle) {
         WaitReason reason = GangQueueingState.of(gang).waitReason();
@@ -163,11 +165,10 @@ final class GangReconciler implements RequeueHooks {
         if (reason != null && reason.code().isForUser()) {
             features.minResourcesHolds.forget(gang);
             inqueue = QueueUsage.ofInqueue(ResourceVector.NONE, ResourceVector.NONE, inqueue.elastic());
-            gang.chargeQueue(inqueue, Map.of(), SwitchableGpuPods.NONE);
         } else {
             inqueue = features.minResourcesHolds.reconcileInqueue(gang, inqueue);
-            gang.chargeQueue(inqueue, pending, switchable);
         }
+        gang.chargeQueue(inqueue, demand.counts(gang, schedulingQueue.bucketOf(gang)) ? pending : Map.of(), switchable);
         features.userLimits.reconcile(gang, inqueue);
     }
 

@@ -42,6 +42,7 @@ public final class EvictionPlanner implements AutoCloseable {
     private final List<Assignment> aboutToBeFreed;
     private final List<Assignment> leavingBeyondShare;
     private final List<Gang> ignoredHolders;
+    private final List<VictimCandidate> candidates;
     private final List<VictimBundle> bundles;
     private final SimulatedEviction eviction;
     private final DeviceUsers.Undo deallocation;
@@ -64,13 +65,14 @@ public final class EvictionPlanner implements AutoCloseable {
                 .filter(holder -> victimCandidateFinder.overrides(
                         holder, requireNonNull(holder.hold().reservation())))
                 .toList();
+        this.candidates = victimCandidateFinder.list();
         this.bundles = new VictimBundler(
                         cache,
                         framework,
                         preemptor,
                         new OwnerProtections(cache, framework, victimCandidateFinder),
                         retryTimes)
-                .of(victimCandidateFinder.list());
+                .of(candidates);
         this.aboutToBeFreed = cache.pods().aboutToBeFreed(cache.now()).stream()
                 .filter(assignment -> !isHeldForReplacement(assignment, preemptor.gang()))
                 .toList();
@@ -141,8 +143,8 @@ public final class EvictionPlanner implements AutoCloseable {
     }
 
     /** The best choice among these bundles alone. */
-    Optional<List<VictimBundle>> searchAmong(List<VictimBundle> candidates) {
-        return search(eviction, candidates);
+    Optional<List<VictimBundle>> searchAmong(List<VictimBundle> some) {
+        return search(eviction, some);
     }
 
     /** The choice that results from evicting the bundles in this order until the preemptor fits. */
@@ -204,6 +206,16 @@ public final class EvictionPlanner implements AutoCloseable {
     /** The part of {@link #aboutToBeFreed} that the preemptor could reclaim under nonPreemptable: WithinShare. */
     List<Assignment> leavingBeyondShare() {
         return leavingBeyondShare;
+    }
+
+    /** The other queues' preemptors that hold capacity beyond their queue's share while they wait for their victims. */
+    List<Gang> preemptorsBeyondShare() {
+        return candidates.stream()
+                .filter(candidate -> candidate.reason() == PreemptionReason.QUEUE_SHARE
+                        && PreemptionState.of(candidate.gang()).pending != null
+                        && victimCandidateFinder.mayReclaimFrom(candidate.queue()))
+                .map(VictimCandidate::gang)
+                .toList();
     }
 
     /** The gangs whose reservations the plan ignores. */

@@ -1,6 +1,5 @@
 package io.merapi.scheduler.preemption;
 
-
 import io.merapi.scheduler.cache.FeatureStates;
 import io.merapi.scheduler.queueing.PendingBucket;
 

@@ -10,6 +10,7 @@ import io.merapi.scheduler.framework.Framework;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * Applies {@code nonPreemptable: WithinShare} for one plan. Under it, the protections that a pod's owner can give it
@@ -35,8 +36,8 @@ final class OwnerProtections {
         QueueInfo queue = assignment == null ? null : assignment.queue();
         return queue != null
                 && queue.policy()
-                        .withinShare()
-                        .filter(rule -> !pod.boundAt().isBefore(rule.created()))
+                        .withinShareSince()
+                        .filter(since -> !pod.boundAt().isBefore(since))
                         .isPresent();
     }
 
@@ -57,13 +58,16 @@ final class OwnerProtections {
         return framework.protections().byOwner(pod, gang, cache.now()) != null || budgets.covers(pod);
     }
 
-    /** Whether the queue would be above its share even without the pods that can be evicted anyway. */
+    /** Whether the queue would be above its share even without the pods that are unprotected, leaving or not yet bound. */
     private boolean protectedPodsExceedShare(QueueInfo queue) {
         // The shares are computed on first use, which must not be while pods are left out.
         finder.isAboveShare(queue);
-        List<Assignment> unprotected = VictimCandidateFinder.gangsOf(queue)
-                .flatMap(gang -> unprotectedPods(gang).stream())
-                .map(VictimBundle::assignmentOf)
+        List<Assignment> unprotected = Stream.concat(
+                        cache.pods().aboutToBeFreed(cache.now()).stream(),
+                        VictimCandidateFinder.gangsOf(queue)
+                                .flatMap(gang -> Stream.concat(
+                                        gang.hold().assignments().stream(),
+                                        unprotectedPods(gang).stream().map(VictimBundle::assignmentOf))))
                 .filter(assignment -> queue.equals(assignment.queue()))
                 .toList();
         unprotected.forEach(cache.assignments()::simulateRemove);
@@ -76,7 +80,7 @@ final class OwnerProtections {
 
     /** One protected pod protects its gang's whole minimum, so the other pods of such a gang count as protected. */
     private List<PodInfo> unprotectedPods(Gang gang) {
-        List<PodInfo> pods = gang.pods().in(PodStage.CONFIRMED);
+        List<PodInfo> pods = gang.pods().in(PodStage.PLACED);
         List<PodInfo> without = pods.stream().filter(pod -> !has(pod, gang)).toList();
         return without.size() == pods.size()
                 ? pods

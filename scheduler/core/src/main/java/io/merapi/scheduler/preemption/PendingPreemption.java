@@ -72,7 +72,10 @@ public final class PendingPreemption {
                 .reduce(earliest, (a, b) -> a.isAfter(b) ? a : b);
     }
 
-    /** Gives up on the pods that may stay beyond that time. The preemptor then plans again without them. A pod whose grace period may be cut is still waited for, or giving up on it would protect it. */
+    /**
+     * Gives up on the pods that may stay beyond that time. The preemptor then plans again without them. A pod whose
+     * grace period may be cut is still waited for, or giving up on it would protect it.
+     */
     public void stopWaitingForVictimsAfter(Instant time, Instant now) {
         awaited.stream()
                 .filter(pod -> requireNonNullElse(pod.stuckAt(), Instant.MIN).isAfter(time))

@@ -1,6 +1,5 @@
 package io.merapi.scheduler.preemption;
 
-
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEvent;
 import io.merapi.scheduler.cache.ClusterEventCounters;

@@ -163,6 +163,7 @@ final class PreemptionAttempts {
     private boolean plan(PendingBucket bucket, Preemptor preemptor, CurrentCycle cycle) {
         try (var planner = planner(bucket, preemptor, cycle)) {
             if (!preemptor.request().podSets().isEmpty() && !planner.plan()) {
+                planner.preemptorsBeyondShare().forEach(other -> preemptionExecutor.cutGracePeriodsFor(other, cycle));
                 LastPlan.of(bucket).protectedVictims = planner.protectedVictims();
                 LastPlan.of(bucket).obstacle =
                         LastPlan.of(bucket).protectedVictims.note();

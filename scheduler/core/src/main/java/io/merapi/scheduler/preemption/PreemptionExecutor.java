@@ -30,6 +30,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -76,7 +77,8 @@ public final class PreemptionExecutor implements RequeueHooks {
     }
 
     /**
-     * Called when the preemptor has its assignments. {@code leaving} are the terminating pods that are also in its way, and {@code beyondShare} those of them that it could have reclaimed.
+     * Called when the preemptor has its assignments. {@code leaving} are the terminating pods that are also in its way,
+     * and {@code beyondShare} those of them that it could have reclaimed.
      */
     void begin(
             Gang gang,
@@ -112,6 +114,23 @@ public final class PreemptionExecutor implements RequeueHooks {
         }
         preemption.leftPartial = partialVictims(preemption);
         preemption.capacityEvents.markHandled();
+    }
+
+    /**
+     * Called when the gang's hold is in the way of a reclaim. A hold cannot be evicted, so a queue could otherwise keep
+     * capacity beyond its share by preempting a pod of its own that never leaves.
+     */
+    void cutGracePeriodsFor(Gang gang, CurrentCycle cycle) {
+        PendingPreemption preemption = requireNonNull(PreemptionState.of(gang).pending);
+        for (PodInfo pod : preemption.awaited) {
+            Assignment assignment = pod.assignment();
+            if (assignment != null
+                    && Objects.equals(assignment.queue(), gang.queue())
+                    && !preemption.gracePeriodCuts.covers(pod)
+                    && preemption.gracePeriodCuts.add(pod, cycle.now())) {
+                cache.gangs().markDirty(gang);
+            }
+        }
     }
 
     /**

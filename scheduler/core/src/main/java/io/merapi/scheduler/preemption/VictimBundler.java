@@ -30,8 +30,8 @@ record VictimBundler(
         OwnerProtections ownerProtections,
         Consumer<Instant> retryTimes) {
     /**
-     * The bundles, cheapest first. A gang is left alone while its binds are in flight, and while it is a preemptor
-     * itself.
+     * The bundles, cheapest first. A gang is left alone while its binds are in flight, and while its own victims
+     * have yet to be evicted. Its wait for them to leave does not protect it, since a grace period can be of any length.
      */
     List<VictimBundle> of(List<VictimCandidate> candidates) {
         List<VictimBundle> bundles = new ArrayList<>();
@@ -41,7 +41,8 @@ record VictimBundler(
                 .collect(Collectors.toSet());
         for (VictimCandidate candidate : candidates) {
             Gang gang = candidate.gang();
-            if (gang.pods().count(PodStage.ASSUMED) == 0 && PreemptionState.of(gang).pending == null) {
+            PendingPreemption own = PreemptionState.of(gang).pending;
+            if (gang.pods().count(PodStage.ASSUMED) == 0 && (own == null || own.unsent.isEmpty())) {
                 boolean sharesLimit = !limits.isEmpty()
                         && candidate.queue().pathToRoot().stream().anyMatch(limits::contains);
                 Predicate<PodInfo> ofUse = pod -> candidate.includes(pod)

@@ -220,7 +220,7 @@ public final class VictimCandidateFinder {
         if (queue.equals(preemptor.queue())) {
             return preemptable && mayPreempt() && withinQueue(holder) == PreemptionReason.PRIORITY;
         }
-        return (preemptable || queue.policy().withinShare().isPresent())
+        return (preemptable || queue.policy().withinShareSince().isPresent())
                 && queue.spec().options().reclaimable()
                 && (turns == null || !turns.protectsReservation(queue, reservation.amount()))
                 && isEntitledAgainst(queue)

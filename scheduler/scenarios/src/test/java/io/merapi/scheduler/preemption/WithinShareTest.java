@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.merapi.api.Keys;
+import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.scheduler.fixture.JobWrapper;
 import io.merapi.scheduler.fixture.SchedulerFixture;
 import io.merapi.scheduler.fixture.TaskWrapper;
@@ -159,6 +160,68 @@ class WithinShareTest {
         runProtected(Protection.ON_THE_GROUP, 8);
         cluster.queuePolicy("b", WITHIN_SHARE);
         assertThat(claim(gpus(4))).isZero();
+    }
+
+    @Test
+    void norDoesAddingTheSettingToAnOldPolicy() {
+        cluster.queuePolicy("b", "{}");
+        runProtected(Protection.ON_THE_GROUP, 6);
+        cluster.apply(QueuePolicy.class, """
+                {'metadata': {'name': 'b', 'creationTimestamp': '2025-01-01T00:00:00Z',
+                              'annotations': {'merapi.io/within-share-since': '2026-01-01T00:00:05Z'}},
+                 'spec': {'nonPreemptable': 'WithinShare'}}""");
+        cluster.add(Protection.ON_THE_GROUP.protect("later", gpus(2)).inQueue("b"))
+                .advanceSeconds(5)
+                .restartScheduler();
+        assertThat(claim(gpus(4).minAvailable(1))).isEqualTo(2);
+        assertThat(cluster.evictedPods()).allMatch(pod -> pod.startsWith("later"));
+    }
+
+    @Test
+    void podsThatAreLeavingDoNotCountAsProtected() {
+        cluster.queuePolicy("b", WITHIN_SHARE).add(node("n", 64).with(NVIDIA, 4).label("rack", "wanted"));
+        runProtected(Protection.ON_THE_GROUP, 4);
+        cluster.keepEvictedPodsTerminating().add(node("other", 64).with(NVIDIA, 4));
+        cluster.add(job("plain", gpus(2)).inQueue("b"), job("ending", gpus(2)).inQueue("b"))
+                .advanceSeconds(5);
+        cluster.podsOf("ending").forEach(cluster::terminate);
+        claim(gpus(4).minAvailable(1).nodeSelector("rack", "wanted"));
+        assertThat(cluster.evictedPods()).isEmpty();
+    }
+
+    @Test
+    void waitingForItsOwnVictimsDoesNotProtectAGang() {
+        cluster.keepEvictedPodsTerminating()
+                .add(job("slow", gpus(1)).inQueue("b").gracePeriod(365 * 86_400))
+                .add(job("big", gpus(7)).inQueue("b").priority("high"))
+                .advanceSeconds(5)
+                .add(job("big", gpus(8)).inQueue("b").priority("high"))
+                .advanceSeconds(5);
+        assertThat(cluster.evictedPods()).containsExactly("slow-w-0");
+        claim(gpus(4));
+        assertThat(cluster.evictedPods())
+                .filteredOn(pod -> pod.startsWith("big"))
+                .hasSize(7);
+        cluster.removeTerminatingPods().advanceSeconds(5);
+        assertThat(cluster.runningPods("c")).hasSize(4);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"8, 8", "4, 0"})
+    void preemptingItsOwnSlowPodsKeepsAQueueNoMoreThanItsShare(int size, int cuts) {
+        cluster.queuePolicy("b", WITHIN_SHARE)
+                .add(node("n", 64).with(NVIDIA, size).label("rack", "wanted"))
+                .keepEvictedPodsTerminating()
+                .add(job("slow", gpus(size)).inQueue("b").gracePeriod(365 * 86_400))
+                .advanceSeconds(5)
+                .add(node("other", 64).with(NVIDIA, 8 - size))
+                .add(job("urgent", gpus(size).nodeSelector("rack", "wanted"))
+                        .inQueue("b")
+                        .priority("high"))
+                .advanceSeconds(5);
+        claim(gpus(4).nodeSelector("rack", "wanted"));
+        assertThat(gracePeriodsEndedIn(590)).isZero();
+        assertThat(gracePeriodsEndedIn(15)).isEqualTo(cuts);
     }
 
     @Test

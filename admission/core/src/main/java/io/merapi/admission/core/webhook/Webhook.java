@@ -25,6 +25,7 @@ public enum Webhook {
     VALIDATE_COMMAND("/commands/validate", "Command"),
     VALIDATE_HYPER_NODE("/hypernodes/validate", "HyperNode"),
     VALIDATE_NODE_RESERVATION("/nodereservations/validate", "NodeReservation"),
+    MUTATE_QUEUE_POLICY("/queuepolicies/mutate", "QueuePolicy"),
     VALIDATE_QUEUE_POLICY("/queuepolicies/validate", "QueuePolicy");
 
     public final String path;

@@ -18,6 +18,7 @@ import io.merapi.admission.core.podgroup.PodGroupDefaults;
 import io.merapi.admission.core.podgroup.PodGroupRules;
 import io.merapi.admission.core.queue.QueueDefaults;
 import io.merapi.admission.core.queue.QueueRules;
+import io.merapi.admission.core.queuepolicy.QueuePolicyDefaults;
 import io.merapi.admission.core.queuepolicy.QueuePolicyRules;
 import io.merapi.admission.core.queuepolicy.WorkloadPolicyRules;
 import io.merapi.admission.core.review.AdmissionRequest;
@@ -71,6 +72,7 @@ public record WebhookDispatcher(AdmissionSettings settings, ClusterReader cluste
             case VALIDATE_JOB_TEMPLATE -> validateJobOwner(request, JobFlowRules::checkTemplate);
             case VALIDATE_NODE_RESERVATION -> new AdmissionResponse(validateNodeReservation(request));
             case VALIDATE_HYPER_NODE -> new AdmissionResponse(HyperNodeRules.check(request));
+            case MUTATE_QUEUE_POLICY -> QueuePolicyDefaults.apply(request, cluster.now());
             case VALIDATE_QUEUE_POLICY ->
                 new AdmissionResponse(cluster.validateWithQueues(queues -> QueuePolicyRules.check(request, queues)));
             case VALIDATE_COMMAND -> new AdmissionResponse(CommandRules.check(request, cluster::reviewAccess));
