@@ -152,7 +152,7 @@ public final class HoldLimitAction implements RequeueHooks {
                             holdFor,
                             reservationAction.suspensions().longestShortRun(now),
                             now));
-            idleCost.setOwed(reservationAction.isOwedToItsUser(gang));
+            idleCost.setOwed(reservationAction.isOwed(gang));
             idleCost.setIdleFractions(idle.getOrDefault(gang, Map.of()));
             if (idleCost.costsTooMuch(reservation, endTimes, budgets, now)
                     || !holdRegistry.keep(hold.until(idleCost.end()))) {

@@ -91,7 +91,7 @@ public final class ReservationAction implements RequeueHooks {
         this.following = new FollowingReservations(cache, schedulingQueue, turns);
         this.reservationHolders = new ReservationHolders(placer, holdRegistry, following);
         this.users = new UserPrecedence(placer, schedulingQueue, reservationHolders);
-        this.postponed = new PostponedReservations(cache.gangs(), budgets, users::isOwed);
+        this.postponed = new PostponedReservations(cache.gangs(), budgets, this::isOwed);
         this.cache = cache;
         this.events = cache.events().subscribe(EVENTS);
         this.starving = new StarvationTracker(cache.gangs(), framework);
@@ -105,9 +105,11 @@ public final class ReservationAction implements RequeueHooks {
         return reservationHolders.all();
     }
 
-    /** Whether the gang's user has used less than others who wait for the same capacity in its queue. */
-    public boolean isOwedToItsUser(Gang gang) {
-        return users.isOwed(gang);
+    /** Whether the gang's user or queue has used less than others who would get the capacity without a reservation. */
+    public boolean isOwed(Gang gang) {
+        PendingBucket bucket = schedulingQueue.bucketOf(gang);
+        return users.isOwed(gang)
+                || (bucket != null && !turns.queuesThatOwe(bucket).isEmpty());
     }
 
     public SuspendedReservations suspensions() {
@@ -374,6 +376,8 @@ public final class ReservationAction implements RequeueHooks {
         limiter.spend(planner.scanCost(), cycle);
         if (turns.followsOwnQueue(bucket) && turns.newRound(limiter, cycle).isContested(bucket)) {
             planner.preferOwnQueue();
+        } else {
+            planner.preferQueues(turns.queuesThatOwe(bucket));
         }
         Reservation reservation;
         try (var _ = simulateRemove(ignorable)) {

@@ -104,8 +104,8 @@ public final class ReservationIdleBudgets {
     }
 
     /**
-     * Like {@link #affordableAt}, for the gang of a user who is behind others. Once a day's budget is spent, waiting for the
-     * next day would leave that user too far behind. So it is enough that the pools have worked for nine times as long as any
+     * Like {@link #affordableAt}, for the gang of a user or queue that is behind others. Once a day's budget is spent, waiting for the
+     * next day would leave it too far behind. So it is enough that the pools have worked for nine times as long as any
      * one reservation idled them.
      */
     public Instant pacedAt(Collection<Pool> pools, ResourceVector requested, Instant now) {

@@ -77,7 +77,7 @@ public final class ReservationIdleCost {
         progressAt = idle.isEmpty() ? now : progressAt;
     }
 
-    /** Sets whether the gang's user is behind the users whose gangs would get the capacity if the reservation ended. */
+    /** Sets whether the gang's user or queue is behind those whose gangs would get the capacity if the reservation ended. */
     public void setOwed(boolean value) {
         owed = value;
     }

@@ -49,7 +49,7 @@ public final class ReservationPlanner {
     private final Gang gang;
     private GangRequest request;
     private final QueueInfo queue;
-    private final List<Assignment> endings;
+    private final List<Ending> endings;
     private int ended;
 
     /** Pods that were bound before {@code longRunningBefore} are not waited for. */
@@ -87,7 +87,6 @@ public final class ReservationPlanner {
                                     ending.size()));
                 })
                 .sorted(SOONEST_FIRST)
-                .map(Ending::assignment)
                 .collect(Collectors.toCollection(ArrayList::new));
     }
 
@@ -101,7 +100,17 @@ public final class ReservationPlanner {
 
     /** Waits for the pods of the gang's own queue before any others, so that other queues keep their nodes. */
     void preferOwnQueue() {
-        endings.sort(Comparator.comparing(assignment -> !queue.equals(assignment.queue())));
+        endings.sort(
+                Comparator.comparing(ending -> !queue.equals(ending.assignment().queue())));
+    }
+
+    /** Among the pods that may end soon, waits for those of these queues before any others. */
+    void preferQueues(Set<QueueInfo> queues) {
+        if (!queues.isEmpty() && ReservationState.of(gang).futureVictims.isEmpty()) {
+            Instant soon = cache.now().plus(ReservationIdleCost.NEAR);
+            endings.sort(Comparator.comparing(ending -> ending.time().isAfter(soon)
+                    || !queues.contains(ending.assignment().queue())));
+        }
     }
 
     /** What planning costs, in units of {@link io.merapi.scheduler.feature.ClusterScanRateLimiter}. */
@@ -144,6 +153,7 @@ public final class ReservationPlanner {
                 > 0) {
             var endTimes = new PodEndTimes(cache);
             Instant start = endings.subList(0, ended).stream()
+                    .map(Ending::assignment)
                     .flatMap(assignment -> Stream.ofNullable(endTimes.end(assignment)))
                     .max(Comparator.naturalOrder())
                     .orElse(cache.now());
@@ -159,10 +169,10 @@ public final class ReservationPlanner {
 
     private int endFirst(int count) {
         for (; ended > count; ended--) {
-            cache.assignments().undoRemove(endings.get(ended - 1));
+            cache.assignments().undoRemove(endings.get(ended - 1).assignment());
         }
         for (; ended < Math.min(count, endings.size()); ended++) {
-            cache.assignments().simulateRemove(endings.get(ended));
+            cache.assignments().simulateRemove(endings.get(ended).assignment());
         }
         return ended;
     }

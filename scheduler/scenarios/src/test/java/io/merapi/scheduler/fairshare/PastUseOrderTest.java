@@ -228,6 +228,20 @@ class PastUseOrderTest {
     }
 
     @Test
+    void aGangReservesTheNodesOfTheQueueWhoseSmallJobsWouldKeepThem() {
+        cluster.add(queue("other")).add(node("whole", 8).with(GPU, 4));
+        cluster.add(job("other", pods(1).with(GPU, 4)).inQueue("other")).runUntilIdle();
+        cluster.add(node("divided", 8).with(GPU, 4));
+        var demand = new SteadyDemand(cluster).add("heavy", 1, 4, Duration.ofMinutes(30));
+        demand.run(Duration.ofMinutes(30));
+
+        cluster.add(job("large", pods(1).with(GPU, 4)).inQueue("light"));
+        demand.run(Duration.ofHours(1));
+
+        assertThat(cluster.nodesOf("large")).containsExactly("divided");
+    }
+
+    @Test
     void aQueueThatCannotUseItsTurnPutsOffAReservationForOnlySixHours() {
         cluster.add(
                         node("taken", 8).with(GPU, 1).label("disk", "ssd"),

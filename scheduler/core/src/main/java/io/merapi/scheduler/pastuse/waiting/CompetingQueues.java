@@ -11,6 +11,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The queues that wait for free capacity at one moment, and which of them wait for the same. */
@@ -71,6 +72,10 @@ final class CompetingQueues {
 
     Collection<Backlog> all() {
         return backlogs.values();
+    }
+
+    Optional<Long> smallestOf(Demand demand) {
+        return Optional.ofNullable(backlogs.get(demand)).map(Backlog::smallest);
     }
 
     /** The backlogs of the queues with which this one takes turns by past use. */

@@ -3,6 +3,8 @@ package io.merapi.scheduler.pastuse.waiting;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ClusterEvent;
+import io.merapi.scheduler.cache.ClusterEventCounters;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.feature.ClusterScanRateLimiter;
@@ -17,8 +19,11 @@ import io.merapi.scheduler.queueing.SchedulingQueue;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.LongConsumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -42,12 +47,15 @@ public final class ReservationTurns {
     private final Map<QueueInfo, PutOff> firstPutOff = new HashMap<>();
     private final Map<Gang, QueueInfo> queueOfPutOff = new HashMap<>();
     private final RecentBacklogs recent = new RecentBacklogs();
+    private final ClusterEventCounters.Subscription events;
+    private @Nullable CompetingQueues lastSeen;
 
     /** Without {@code standings}, no reservation is put off. */
     public ReservationTurns(ClusterCache cache, SchedulingQueue schedulingQueue, @Nullable QueueStandings standings) {
         this.cache = cache;
         this.schedulingQueue = schedulingQueue;
         this.standings = standings;
+        this.events = cache.events().subscribe(ClusterEvent.PODS_OR_LAYOUT);
     }
 
     /** The result is right until any gang is placed or begins to wait. */
@@ -82,6 +90,28 @@ public final class ReservationTurns {
         }
         Demand demand = demandOf(bucket);
         return demand.isInTheWayOf(demand.sizeOf(bucket));
+    }
+
+    /**
+     * The queues that have used clearly more than the bucket's, and wait with smaller gangs than any of its queue.
+     * They refill their own nodes whatever the order of queues, so the bucket's queue can catch up only by reserving those.
+     */
+    public Set<QueueInfo> queuesThatOwe(PendingBucket bucket) {
+        QueueStandings known = standings;
+        if (known == null || !CompetingQueues.competes(bucket)) {
+            return Set.of();
+        }
+        if (events.take() || lastSeen == null) {
+            lastSeen = new CompetingQueues(schedulingQueue.all(), known);
+        }
+        CompetingQueues queues = lastSeen;
+        Demand demand = demandOf(bucket);
+        long smallest = queues.smallestOf(demand).orElse(demand.sizeOf(bucket));
+        return queues.against(demand)
+                .filter(other ->
+                        other.smallest() < smallest && queues.exceeds(other.demand(), demand.queue(), 1 + TOLERANCE))
+                .map(other -> other.demand().queue())
+                .collect(Collectors.toCollection(HashSet::new));
     }
 
     Demand demandOf(PendingBucket bucket) {
