@@ -135,10 +135,11 @@ public final class QueueStandings {
 
     /**
      * For how long a queue's present use is taken to go on when queues are ordered. Past use does not change within a
-     * cycle, so without this the queue that has used least, by however little, would get all the free capacity.
+     * cycle, so without this the queue that has used least, by however little, would get all the free capacity. It is
+     * about as long as long jobs run, or the queue would overshoot before they end.
      */
     public double lookaheadSeconds() {
-        return settings.halfLife().toSeconds() / 100.0;
+        return settings.halfLife().toSeconds() / 20.0;
     }
 
     /** The part of a standing's past use that comes from a constant rate of 1 over the last so much time. */

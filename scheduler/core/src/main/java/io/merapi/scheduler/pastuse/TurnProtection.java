@@ -37,7 +37,7 @@ public final class TurnProtection {
      * A queue owes the victim no turn unless it has had as much as the victim for this part of the lookahead, which
      * makes a minute for a half-life of 7 days.
      */
-    private static final double LEAST_USE = 0.01;
+    private static final double LEAST_USE = 0.002;
 
     private final ClusterCache cache;
     private final QueueStandings standings;
