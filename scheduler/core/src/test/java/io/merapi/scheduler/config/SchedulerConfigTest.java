@@ -21,7 +21,7 @@ class SchedulerConfigTest {
     @Test
     void theBuiltInConfigurationDrawsNoWarning() {
         assertThat(SchedulerConfigParser.builtIn().warnings()).isEmpty();
-        assertThat(SchedulerConfigParser.builtIn().plugins()).hasSize(11);
+        assertThat(SchedulerConfigParser.builtIn().plugins()).hasSize(12);
     }
 
     @Test
