@@ -33,8 +33,8 @@ class FairnessExperimentTest {
     }
 
     @Test
-    void anEighthOfTheTraceKeepsTheGpusBusyAndIsRecordedThroughFailovers() {
-        FairnessResult.Replay replay = PhillyReplay.run(trace, true, 8, SchedulerConfigParser.builtIn());
+    void aQuarterOfTheTraceKeepsTheGpusBusyAndIsRecordedThroughFailovers() {
+        FairnessResult.Replay replay = PhillyReplay.run(trace, true, 4, SchedulerConfigParser.builtIn());
         assertThat(replay.utilisation()).isGreaterThan(0.95);
         assertThat(replay.waits()).hasSize(11);
         assertThat(replay.kills()).isGreaterThan(40);
