@@ -72,13 +72,7 @@ public final class QueueAccessActors {
         String classes = "'priorityClasses': " + random.oneOf(List.of("[]", "['low']", "['low', 'medium']"));
         ObjectNode patch = ManifestFactory.parse(
                 "{'spec': {%s}}".formatted(random.oneOf(List.of(selector, classes, selector + ", " + classes))));
-        store.find(QueuePolicy.class, queue)
-                .ifPresentOrElse(
-                        policy -> store.patch(Author.USER, policy, patch),
-                        () -> store.create(
-                                Author.USER,
-                                QueuePolicy.class,
-                                ManifestFactory.named(queue).setAll(patch)));
+        QueuePolicies.createOrPatch(store, queue, patch);
     }
 
     private void tryToGetAround() {

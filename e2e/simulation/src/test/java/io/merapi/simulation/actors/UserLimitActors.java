@@ -48,12 +48,6 @@ public final class UserLimitActors {
                 random.chance(0.5)
                         ? "{'spec': {'perUser': {'maxRunningJobs': %d}}}".formatted(random.between(1, 2))
                         : "{'spec': {'perUser': {'capability': {'cpu': '%d'}}}}".formatted(random.between(2, 6)));
-        store.find(QueuePolicy.class, queue)
-                .ifPresentOrElse(
-                        policy -> store.patch(Author.USER, policy, patch),
-                        () -> store.create(
-                                Author.USER,
-                                QueuePolicy.class,
-                                ManifestFactory.named(queue).setAll(patch)));
+        QueuePolicies.createOrPatch(store, queue, patch);
     }
 }
