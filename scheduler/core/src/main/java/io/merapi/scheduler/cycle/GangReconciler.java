@@ -130,7 +130,7 @@ final class GangReconciler implements RequeueHooks {
             features.userLimits.reconcile(gang, QueueUsage.ZERO);
         } else {
             SwitchableGpuPods switchable = gang.expectedPods().isVcjob()
-                    ? features.gpuChoices.switchablePods(gang, pending)
+                    ? features.gpuChoices.switchablePods().find(gang, pending)
                     : features.gpuPodReplacer.switchablePods(gang);
             features.minResourcesHolds.reconcileRunning(gang, inqueueResources.toHoldOnNodes(gang, cycle));
             state.setWaitReason(queueForNextPods(gang, group, pending, switchable, cycle));

@@ -8,21 +8,15 @@ import io.merapi.api.gpu.NodeGpuResource;
 import io.merapi.scheduler.cache.Assignment;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
-import io.merapi.scheduler.cache.GangMinimum;
 import io.merapi.scheduler.cache.GpuTasks;
 import io.merapi.scheduler.cache.OneVendorTasks;
 import io.merapi.scheduler.cache.PodInfo;
-import io.merapi.scheduler.cache.PodSetKey;
 import io.merapi.scheduler.cache.PodStage;
 import io.merapi.scheduler.cache.Pool;
-import io.merapi.scheduler.cache.QueueInfo;
-import io.merapi.scheduler.cache.SwitchableGpuPods;
 import io.merapi.scheduler.cache.TaskGpuKindKey;
 import io.merapi.scheduler.facts.PodFacts;
-import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
-import io.merapi.scheduler.placement.PlacementAttempt;
 import io.merapi.scheduler.placement.Placer;
 import java.util.BitSet;
 import java.util.EnumSet;
@@ -31,16 +25,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Keeps each gang's choice of GPU kinds valid, says which of its pods could have another kind, and applies a new
- * choice.
- */
+/** Keeps each gang's choice of GPU kinds valid, and applies a new choice. */
 public final class GpuKindChoiceReconciler {
 
     private static final Set<PodStage> COMMITTED = EnumSet.of(
@@ -57,16 +46,20 @@ public final class GpuKindChoiceReconciler {
 
     private final ClusterCache cache;
     private final GpuVendorLimits vendors;
-    private final GpuKindSearch search;
+    private final SwitchablePodsFinder switchablePods;
 
     public GpuKindChoiceReconciler(ClusterCache cache, Framework framework, Placer placer) {
         this.cache = cache;
         this.vendors = new GpuVendorLimits(cache, framework, placer);
-        this.search = new GpuKindSearch(cache.resources(), placer);
+        this.switchablePods = new SwitchablePodsFinder(vendors, new GpuKindSearch(cache.resources(), placer));
     }
 
     public GpuVendorLimits vendors() {
         return vendors;
+    }
+
+    public SwitchablePodsFinder switchablePods() {
+        return switchablePods;
     }
 
     /**
@@ -130,7 +123,7 @@ public final class GpuKindChoiceReconciler {
     }
 
     /** The kinds that meet the task's request and are of these vendors, or of any if that is null. */
-    private static List<String> kindsOf(Gang gang, GpuTasks.Task task, @Nullable Set<String> vendors) {
+    static List<String> kindsOf(Gang gang, GpuTasks.Task task, @Nullable Set<String> vendors) {
         OneVendorTasks tasks = gang.gpuTasks().oneVendor();
         return tasks == null || vendors == null
                 ? task.kinds()
@@ -167,98 +160,8 @@ public final class GpuKindChoiceReconciler {
         return gang.pods().count(role, COMMITTED) > 0 || gang.hold().placeholderCount(role) > 0;
     }
 
-    /**
-     * In a gang that may mix kinds, pods can be switched one by one once they all exist. Otherwise a task is switched
-     * as a whole, before any of its pods has an assignment.
-     */
-    public SwitchableGpuPods switchablePods(Gang gang, Map<PodSetKey, Integer> pending) {
-        PodGroupFacts group = gang.facts();
-        if (gang.gpuTasks().byRole().isEmpty() || group == null) {
-            return SwitchableGpuPods.NONE;
-        }
-        boolean mixed = group.spec().mixesGpuKinds();
-        Predicate<String> movable = role -> mixed
-                ? requireNonNull(gang.gpuTasks().byRole().get(role)).replicas() <= GpuTasks.MAX_MIXED_PODS
-                        && (hasNoPods(gang, role) || !expectsPods(gang, role))
-                : !isCommitted(gang, role);
-        return switchable(
-                gang,
-                pending,
-                gang.unassignedMinimum(),
-                movable,
-                vendors.open(gang, movable.negate().or(role -> isCommitted(gang, role))));
-    }
-
-    private static SwitchableGpuPods switchable(
-            Gang gang,
-            Map<PodSetKey, Integer> pending,
-            GangMinimum needed,
-            Predicate<String> movable,
-            @Nullable Set<String> openVendors) {
-        Map<String, List<PodSetKey>> podSetsByRole =
-                pending.keySet().stream().collect(Collectors.groupingBy(PodSetKey::role));
-        Map<String, SwitchableGpuPods.Task> tasks = new TreeMap<>();
-        gang.gpuTasks().byRole().forEach((role, task) -> {
-            List<PodSetKey> podSetKeys = podSetsByRole.getOrDefault(role, List.of());
-            List<String> kinds = kindsOf(gang, task, openVendors);
-            boolean hasOther = podSetKeys.stream()
-                    .anyMatch(podSetKey -> kinds.stream()
-                            .anyMatch(kind -> !kind.equals(podSetKey.taskKey().gpuKind())));
-            if (hasOther && movable.test(role)) {
-                Map<String, Integer> byKind = new TreeMap<>();
-                podSetKeys.forEach(podSetKey ->
-                        byKind.merge(podSetKey.taskKey().gpuKind(), pending.getOrDefault(podSetKey, 0), Integer::sum));
-                PodSetKey model = podSetKeys.getFirst();
-                List<PodSetKey> options =
-                        kinds.stream().map(kind -> ofKind(gang, model, kind)).toList();
-                tasks.put(role, new SwitchableGpuPods.Task(options, byKind, needed.of(role)));
-            }
-        });
-        return tasks.isEmpty()
-                ? SwitchableGpuPods.NONE
-                : new SwitchableGpuPods(
-                        tasks,
-                        requireNonNull(gang.facts()).spec().mixesGpuKinds(),
-                        openVendors == null
-                                ? Map.of()
-                                : requireNonNull(gang.gpuTasks().oneVendor()).vendorByKind());
-    }
-
-    /** The same pods with other kinds for their unbound tasks, for each choice that the free capacity may allow. */
-    public List<Map<PodSetKey, Integer>> withOtherKinds(Gang gang, QueueInfo queue, Map<PodSetKey, Integer> pods) {
-        Predicate<String> hasBegun = role -> gang.pods().count(role, BEGUN) > 0;
-        SwitchableGpuPods switchable =
-                switchable(gang, pods, gang.missing(PodStage.PLACED), hasBegun.negate(), vendors.open(gang, hasBegun));
-        if (switchable.isNone()) {
-            return List.of();
-        }
-        return search.combinations(queue, gang.nodeAccess(), switchable, PlacementAttempt::podsThatFit).stream()
-                .map(choice -> {
-                    Map<PodSetKey, Integer> other = new LinkedHashMap<>(pods);
-                    other.keySet().removeIf(podSetKey -> choice.containsKey(podSetKey.role()));
-                    other.putAll(switchable.podSetsFor(choice));
-                    return other;
-                })
-                .toList();
-    }
-
-    /** Pods of another kind are new pods, so each has new ResourceClaims, and does not share those of the model. */
-    private static PodSetKey ofKind(Gang gang, PodSetKey model, String kind) {
-        PodSetKey expected = gang.expectedPods().podSetKey(new TaskGpuKindKey(model.role(), kind));
-        return new PodSetKey(
-                model.role(),
-                model.priority(),
-                expected.shape(),
-                model.constraints().withDevicesOf(expected.constraints()));
-    }
-
-    private static boolean hasNoPods(Gang gang, String role) {
+    static boolean hasNoPods(Gang gang, String role) {
         return !isCommitted(gang, role) && gang.pods().count(role, PodStage.UNPLACED) == 0;
-    }
-
-    private static boolean expectsPods(Gang gang, String role) {
-        return gang.expectedPods().outstanding().keySet().stream()
-                .anyMatch(taskKey -> taskKey.role().equals(role));
     }
 
     /**
@@ -271,7 +174,7 @@ public final class GpuKindChoiceReconciler {
     }
 
     /**
-     * Gives these kinds to the task's {@link #switchablePods}. As many pods as possible keep the kind that they have.
+     * Gives these kinds to the task's switchable pods. As many pods as possible keep the kind that they have.
      */
     void choose(Gang gang, String role, Map<String, Integer> byKind) {
         GpuChoiceAnnotation before = gang.gpuTasks().choice();

@@ -159,7 +159,9 @@ public final class PreemptionExecutor implements RequeueHooks {
         List<Assignment> assignments = gang.hold().assignments();
         assignments.forEach(cache.assignments()::simulateRemove);
         try {
-            boolean moves = Stream.concat(Stream.of(pods), gpuChoices.withOtherKinds(gang, queue, pods).stream())
+            boolean moves = Stream.concat(
+                                    Stream.of(pods),
+                                    gpuChoices.switchablePods().withOtherKinds(gang, queue, pods).stream())
                             .map(wanted -> placer.attempt(queue, GangRequest.of(gang, gangMinimum, wanted, framework)))
                             .anyMatch(attempt -> costly ? attempt.mayFit() : attempt.fits(gang))
                     && movedInCycle.add(gang);
