@@ -34,13 +34,11 @@ public final class Gang {
     private final GangHold hold;
     private final GangLifecycle lifecycle = new GangLifecycle(this);
     private final GangRunTime runTime = new GangRunTime(this);
+    private final GangQueueCharge queueCharge = new GangQueueCharge(this);
     private final FeatureStates featureStates = new FeatureStates();
     private Set<String> movedOffNodes = Set.of();
     private StatusWriteCache<PodGroupStatusFacts> statusWrites = new StatusWriteCache<>();
-    private QueueUsage inqueueUsage = QueueUsage.ZERO;
-    private Map<WaitingPods, Long> demand = Map.of();
     private NodeReservationAccess nodeAccess = NodeReservationAccess.OPEN;
-    private Map<PodSetKey, Integer> waitingForDevices = Map.of();
 
     @Nullable
     PodGroupFacts facts;
@@ -121,6 +119,10 @@ public final class Gang {
 
     public GangLifecycle lifecycle() {
         return lifecycle;
+    }
+
+    public GangQueueCharge queueCharge() {
+        return queueCharge;
     }
 
     public FeatureStates featureStates() {
@@ -327,44 +329,6 @@ public final class Gang {
             }
         });
         return pending;
-    }
-
-    /**
-     * Replaces what the gang adds to its queue besides its assignments: its unused minResources, and its demand for the
-     * fair shares.
-     */
-    public void chargeQueue(QueueUsage newInqueue, Map<PodSetKey, Integer> pending, SwitchableGpuPods switchable) {
-        if (queue != null) {
-            Map<WaitingPods, Long> newDemand = pending.isEmpty() ? Map.of() : new LinkedHashMap<>();
-            pending.forEach((podSetKey, pods) ->
-                    newDemand.merge(new WaitingPods(switchable.shapes(podSetKey), nodeAccess), (long) pods, Long::sum));
-            queue.replaceInqueue(inqueueUsage, newInqueue);
-            newDemand.forEach(queue::addDemand);
-            for (var entry : demand.entrySet()) {
-                queue.addDemand(entry.getKey(), -entry.getValue());
-            }
-            queue.setActive(this, !used.isZero());
-            inqueueUsage = newInqueue;
-            demand = newDemand;
-            replaceWaitingForDevices(queue, pending);
-        }
-    }
-
-    private void replaceWaitingForDevices(QueueInfo charged, Map<PodSetKey, Integer> pending) {
-        Map<PodSetKey, Integer> next = Map.of();
-        for (var pods : pending.entrySet()) {
-            if (pods.getKey().constraints().own().hasDeviceClaims()) {
-                next = next.isEmpty() ? new LinkedHashMap<>() : next;
-                next.put(pods.getKey(), pods.getValue());
-            }
-        }
-        charged.addWaitingForDevices(next, 1);
-        charged.addWaitingForDevices(waitingForDevices, -1);
-        waitingForDevices = next;
-    }
-
-    public void clearQueueCharge() {
-        chargeQueue(QueueUsage.ZERO, Map.of(), SwitchableGpuPods.NONE);
     }
 
     /** Called when the PodGroup is deleted, so that a new one of the same name starts afresh. */

@@ -226,7 +226,7 @@ public final class GangCache {
         templates.setExpectedPods(gang, spec);
         String queueName = spec == null ? "" : spec.queue();
         if (!Objects.equals(queue, gang.queue) || !queueName.equals(gang.queueName)) {
-            gang.clearQueueCharge();
+            gang.queueCharge().clear();
             if (gang.queue != null) {
                 gang.queue.setActive(gang, false);
             }

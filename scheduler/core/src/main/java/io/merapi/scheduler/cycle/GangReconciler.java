@@ -125,7 +125,7 @@ final class GangReconciler implements RequeueHooks {
                             : blocked != null
                                     ? blocked
                                     : PreEnqueueChecks.afterGrace(PreEnqueueChecks.noGroup(gang), gang, cycle));
-            gang.clearQueueCharge();
+            gang.queueCharge().clear();
             features.minResourcesHolds.forget(gang);
             features.userLimits.reconcile(gang, QueueUsage.ZERO);
         } else {
@@ -168,7 +168,8 @@ final class GangReconciler implements RequeueHooks {
         } else {
             inqueue = features.minResourcesHolds.reconcileInqueue(gang, inqueue);
         }
-        gang.chargeQueue(inqueue, demand.counts(gang, schedulingQueue.bucketOf(gang)) ? pending : Map.of(), switchable);
+        gang.queueCharge()
+                .replace(inqueue, demand.counts(gang, schedulingQueue.bucketOf(gang)) ? pending : Map.of(), switchable);
         features.userLimits.reconcile(gang, inqueue);
     }
 
