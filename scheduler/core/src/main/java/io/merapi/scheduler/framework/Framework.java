@@ -1,7 +1,5 @@
 package io.merapi.scheduler.framework;
 
-import io.merapi.api.placement.NodeConstraints;
-import io.merapi.api.placement.NodeTaint;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEvent;
 import io.merapi.scheduler.cache.Gang;
@@ -9,7 +7,6 @@ import io.merapi.scheduler.cache.NodeBucket;
 import io.merapi.scheduler.cache.NodeCache;
 import io.merapi.scheduler.cache.NodeClass;
 import io.merapi.scheduler.cache.NodeReservationCache;
-import io.merapi.scheduler.cache.NodeTraits;
 import io.merapi.scheduler.cache.PodSetKey;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
@@ -26,8 +23,6 @@ import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -52,7 +47,7 @@ public final class Framework {
     private final List<EnqueuePlugin> enqueuePlugins;
     private final List<PoolPlugin> poolFilters;
     private final List<PoolPlugin> poolScores;
-    private final List<NodeClassFilterPlugin> nodeFilters;
+    private final NodeClassFilters nodeFilters;
     private final List<NodeBucketScorePlugin> nodeScores;
     private final CardChooser cardChooser;
     private final List<FavoredNodesPlugin> favoredNodesPlugins;
@@ -79,7 +74,7 @@ public final class Framework {
         enqueuePlugins = plugins.collect(EnqueuePlugin.class, PluginSwitch.JOB_ENQUEUED);
         poolFilters = plugins.collect(PoolPlugin.class, PluginSwitch.PREDICATE);
         poolScores = plugins.collect(PoolPlugin.class, PluginSwitch.NODE_ORDER);
-        nodeFilters = plugins.collect(NodeClassFilterPlugin.class, PluginSwitch.PREDICATE);
+        nodeFilters = new NodeClassFilters(plugins.collect(NodeClassFilterPlugin.class, PluginSwitch.PREDICATE));
         nodeScores = plugins.collect(NodeBucketScorePlugin.class, PluginSwitch.NODE_ORDER);
         cardChooser = new CardChooser(plugins.collect(CardScorePlugin.class, PluginSwitch.NODE_ORDER));
         favoredNodesPlugins = plugins.collect(FavoredNodesPlugin.class, PluginSwitch.NODE_ORDER);
@@ -168,48 +163,7 @@ public final class Framework {
      * that no configuration turns off. Otherwise the rest of a sentence that starts with "nodes".
      */
     public @Nullable String filterReason(Shape shape, NodeClass nodeClass) {
-        NodeConstraints pod = shape.constraints();
-        NodeTraits node = nodeClass.traits();
-        String mismatch = shape.requirements()
-                .hardware()
-                .mismatchReason(
-                        nodeClass.pool().architecture(), nodeClass.pool().gpus());
-        if (mismatch != null) {
-            return mismatch;
-        }
-        for (NodeTaint taint : node.taints()) {
-            if (taint.meansOutOfService() && !pod.tolerates(taint)) {
-                return taint.equals(NodeTaint.CORDONED) ? "are cordoned" : "are not ready";
-            }
-            // A pod that is pinned to a node tolerates every NoSchedule taint. It would never start on an unreachable
-            // node, though, and its gang would wait for it.
-            if (taint.equals(NodeTaint.UNREACHABLE)
-                    && !pod.matchesNodeName(Map.of())
-                    && pod.matchesNodeName(node.labels())) {
-                return "are unreachable";
-            }
-        }
-        // The node name is checked here so that a pod stays pinned even if the configuration ignores node affinity.
-        return nodeFilters.stream()
-                .map(filter -> filter.filterReason(pod, node))
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElseGet(() -> pod.matchesNodeName(node.labels())
-                        ? cardsTooSmall(shape, nodeClass)
-                        : "are not the node that the pod names");
-    }
-
-    private static @Nullable String cardsTooSmall(Shape shape, NodeClass nodeClass) {
-        String vgpuMismatch = nodeClass.pool().key().vgpu().mismatchReason(shape.cards());
-        if (vgpuMismatch != null) {
-            return vgpuMismatch;
-        }
-        return nodeClass
-                .pool()
-                .cards()
-                .firstFull(shape.request(), shape.cards())
-                .map(cards -> cards.describeTooSmall(shape.cards()))
-                .orElse(null);
+        return nodeFilters.filterReason(shape, nodeClass);
     }
 
     public double score(Shape pod, NodeBucket nodes) {
