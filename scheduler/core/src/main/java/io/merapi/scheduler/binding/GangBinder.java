@@ -2,18 +2,15 @@ package io.merapi.scheduler.binding;
 
 import static java.util.Objects.requireNonNull;
 
-import io.merapi.scheduler.cache.Assignment;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEvent;
 import io.merapi.scheduler.cache.ExpectedPods;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangHold;
 import io.merapi.scheduler.cache.MinMemberFreshness;
-import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodSetKey;
 import io.merapi.scheduler.cache.PodStage;
-import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.SubGroupCounts;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.facts.PodGroupFacts;
@@ -29,7 +26,6 @@ import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.preemption.PreemptionExecutor;
 import io.merapi.scheduler.preemption.PreemptionState;
 import io.merapi.scheduler.queueing.GangQueueingState;
-import io.merapi.scheduler.resources.ResourceVector;
 import io.merapi.scheduler.runlimit.RunTimeClock;
 import java.time.Duration;
 import java.time.Instant;
@@ -38,9 +34,7 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -204,10 +198,11 @@ public final class GangBinder implements RequeueHooks {
             releaseAndRetry(gang, assigned, cycle);
             return null;
         }
-        List<PodInfo> clear = isWithinCapability(gang, assigned)
+        List<PodInfo> clear = BindChecks.isWithinCapability(gang, assigned)
                         && !(hasPerNodeChecks && preemptionExecutor.isTooEarlyToBind(gang, assigned))
                 ? assigned.stream()
-                        .filter(pod -> isFreeNow(requireNonNull(pod.assignment())) && placer.isStillFeasible(pod, gang))
+                        .filter(pod -> BindChecks.isFreeNow(requireNonNull(pod.assignment()))
+                                && placer.isStillFeasible(pod, gang))
                         .toList()
                 : List.of();
         WaitReason reason = clear.size() < assigned.size() ? preemptionExecutor.awaitVictims(gang, cycle) : null;
@@ -220,10 +215,10 @@ public final class GangBinder implements RequeueHooks {
             return null;
         }
         // No claim is written for a gang that cannot start yet.
-        if (mayBindWithoutTheRest(gang, clear, assigned)) {
+        if (BindChecks.mayBindWithoutTheRest(gang, clear, assigned)) {
             ClaimPreBinder.Outcome prepared = preBinder.preBind(gang, clear, cycle);
             reason = reason != null ? reason : prepared.awaited();
-            if (mayBindWithoutTheRest(gang, prepared.ready(), assigned)) {
+            if (BindChecks.mayBindWithoutTheRest(gang, prepared.ready(), assigned)) {
                 WaitReason inTurn = vgpuGate.bindInTurn(gang, prepared.ready(), pod -> bind(pod, gang, cycle), cycle);
                 reason = reason != null ? reason : inTurn;
             }
@@ -234,65 +229,6 @@ public final class GangBinder implements RequeueHooks {
             preemptionExecutor.end(gang, cycle);
         }
         return reason;
-    }
-
-    /**
-     * Whether the node has the capacity for the assignment now. A preemptor is assigned capacity that its victims still
-     * use. Other preemptors' assignments do not count against it, since they make the same check before they bind.
-     */
-    private static boolean isFreeNow(Assignment assignment) {
-        NodeInfo node = assignment.node();
-        if (assignment.hasVgpus()
-                && PreemptionState.of(requireNonNull(assignment.gang())).pending() != null
-                && node.cardsWith(other -> other.equals(assignment) || other.state() == Assignment.State.BOUND)
-                        .wouldRefuse(assignment.booking())) {
-            return false;
-        }
-        return (node.used().fitsIn(node.allocatable()) && !node.cards().isOverbooked(assignment.booking()))
-                || node.fitTogether(assignment::equals, other -> switch (other.state()) {
-                    case BOUND -> true;
-                    case HELD ->
-                        Objects.equals(other.gang(), assignment.gang())
-                                || PreemptionState.of(requireNonNull(other.gang()))
-                                                .pending()
-                                        == null;
-                    case RESERVED -> false;
-                });
-    }
-
-    /**
-     * The capability is checked again, because the queue may still be charged for victims, or its spec or its other
-     * pods may have changed since placement.
-     */
-    private static boolean isWithinCapability(Gang gang, List<PodInfo> assigned) {
-        QueueInfo queue = gang.queue();
-        if (queue == null) {
-            return true;
-        }
-        ResourceVector asked = assigned.stream()
-                .map(pod -> requireNonNull(pod.assignment()).request())
-                .reduce(ResourceVector.NONE, ResourceVector::plus);
-        return queue.isWithinCapability(
-                asked, each -> each.usage().used().minus(each.usage().held()).plus(asked));
-    }
-
-    /**
-     * Some pods may be bound before the rest if they make up the minimum, and no pod's node depends on where the others
-     * go.
-     */
-    private static boolean mayBindWithoutTheRest(Gang gang, List<PodInfo> some, List<PodInfo> assigned) {
-        if (some.size() == assigned.size()) {
-            return true;
-        }
-        Map<String, Long> byRole =
-                some.stream().collect(Collectors.groupingBy(pod -> pod.facts().role(), Collectors.counting()));
-        return gang.missing(PodStage.PLACED)
-                        .less(some.size(), role -> byRole.getOrDefault(role, 0L))
-                        .isMet()
-                && assigned.stream()
-                        .map(pod -> pod.podSetKey().constraints())
-                        .allMatch(constraints -> constraints.subGroup() == null
-                                && constraints.selectedBy().isEmpty());
     }
 
     private void bind(PodInfo pod, Gang gang, CurrentCycle cycle) {
