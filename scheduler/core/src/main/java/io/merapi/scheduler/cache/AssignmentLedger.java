@@ -249,34 +249,6 @@ public final class AssignmentLedger {
         }
     }
 
-    /**
-     * The gangs whose holds or reservations no longer fit on the node. Other schedulers do not know of holds, and may
-     * bind pods over them.
-     */
-    List<Gang> holdersThatNoLongerFit(NodeInfo node) {
-        if (node.bucket == null || !node.isOverbooked()) {
-            return List.of();
-        }
-        boolean held = node.fitTogether(
-                assignment -> assignment.state == Assignment.State.HELD,
-                assignment -> assignment.state == Assignment.State.BOUND && !assignment.isLeaving());
-        boolean reserved = node.fitTogether(
-                assignment -> assignment.state == Assignment.State.RESERVED,
-                assignment -> assignment.queue == null && !assignment.isLeaving());
-        return holders(
-                node,
-                assignment -> (assignment.state == Assignment.State.HELD && !held)
-                        || (assignment.state == Assignment.State.RESERVED && !reserved));
-    }
-
-    static List<Gang> holders(NodeInfo node, Predicate<Assignment> which) {
-        return node.assignments.stream()
-                .filter(which)
-                .map(assignment -> requireNonNull(assignment.gang))
-                .distinct()
-                .toList();
-    }
-
     private Assignment add(Assignment assignment) {
         assignQueue(assignment);
         devices.track(assignment);

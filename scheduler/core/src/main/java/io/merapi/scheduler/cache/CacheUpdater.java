@@ -249,7 +249,7 @@ public final class CacheUpdater {
             Shape shape = cache.shapes().of(rejection.requirements());
             cache.nodes()
                     .find(rejection.node())
-                    .ifPresent(node -> gangs.releaseHolds(AssignmentLedger.holders(
+                    .ifPresent(node -> gangs.releaseHolds(NodeHolders.of(
                             node,
                             assignment -> assignment.state != Assignment.State.BOUND && assignment.isFor(shape))));
         }

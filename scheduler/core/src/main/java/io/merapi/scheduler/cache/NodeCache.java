@@ -246,7 +246,7 @@ public final class NodeCache {
             AssignmentLedger.charge(assignment, 1);
         });
         forgetIfUnused(node);
-        return AssignmentLedger.holders(node, assignment -> assignment.state != Assignment.State.BOUND);
+        return NodeHolders.of(node, assignment -> assignment.state != Assignment.State.BOUND);
     }
 
     private void count(Pool pool, NodeTraits traits, int sign) {

@@ -214,7 +214,7 @@ public final class PodCache {
             gangs.forgetIfEmpty(before);
         }
         if (pod.assignment != null) {
-            gangs.releaseHolds(assignments.holdersThatNoLongerFit(pod.assignment.node()));
+            gangs.releaseHolds(NodeHolders.thatNoLongerFit(pod.assignment.node()));
         }
     }
 

@@ -45,7 +45,7 @@ public final class PodWriteFailureHandler {
                     pods.pendingVgpus().bindFailed();
                 }
                 gang.pods().move(pod, PodStage.BACKOFF_ASSIGNED);
-                gangs.releaseHolds(assignments.holdersThatNoLongerFit(assignment.node()));
+                gangs.releaseHolds(NodeHolders.thatNoLongerFit(assignment.node()));
                 if (!gang.name().equals(pod.facts.group())) {
                     // Its group-name annotation was edited while the bind was in flight, so it belongs to another gang
                     // now.
