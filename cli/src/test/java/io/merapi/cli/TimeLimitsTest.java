@@ -101,6 +101,16 @@ class TimeLimitsTest {
     }
 
     @Test
+    void aJobOfASnapshotEndsAtItsOwnDeadlineWithoutAPolicy() throws IOException {
+        String snapshot = snapshotOf(
+                node("one", 2) + job("a", 2, "annotations: {merapi.io/active-deadline: 3h},", ""), Duration.ofHours(1));
+
+        assertThat(simulate(snapshot, "-o=json").json().path("evictions"))
+                .extracting(eviction -> eviction.path("time").asLong() / 60)
+                .containsExactly(120L);
+    }
+
+    @Test
     void whyShowsHowAGroupThatWasEndedCanGoOn() {
         String group = """
                 ---
@@ -120,9 +130,13 @@ class TimeLimitsTest {
     }
 
     private static String snapshotAfter(Duration time, String workload) {
+        return snapshotOf(CLUSTER + workload, time);
+    }
+
+    static String snapshotOf(String manifests, Duration time) {
         var empty = new ClusterSnapshot(
                 Instant.parse("2026-01-01T00:00:00Z"), ClusterSnapshot.SchedulerSettings.BUILT_IN, List.of());
-        ClusterSnapshot end = new SimulationInput(ManifestReader.read("-", CLUSTER + workload), "default")
+        ClusterSnapshot end = new SimulationInput(ManifestReader.read("-", manifests), "default")
                 .run(empty, _ -> List.of(), null, time)
                 .snapshot();
         ObjectNode list = Json.object().put("apiVersion", "v1").put("kind", "List");

@@ -1,15 +1,19 @@
 package io.merapi.cli.simulate;
 
 import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.cli.objects.JobSummary;
+import io.merapi.cli.objects.JobTimeLimit;
 import io.merapi.inmemory.InMemoryCluster;
+import io.merapi.inmemory.clock.TaskKind;
 import io.merapi.inmemory.replica.ControllerReplica;
 import io.merapi.inmemory.replica.ControllerReplicaOptions;
 import io.merapi.inmemory.store.ObjectStore;
 import io.merapi.inmemory.store.StoredObject;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
@@ -39,6 +43,18 @@ final class LazyControllerStarter {
                 .wrappingWriteSink(queue -> new RetrySuppressingWriteSink(cluster, queue).start()));
         controller.lead();
         store.observe(event -> showJobOf(event.object(), controller));
+        store.all(PodGroup.class).forEach(group -> showJobAtItsDeadline(group, controller));
+    }
+
+    /** In a queue with no limit on running time, only the controller ends a job at the deadline that the job states. */
+    private void showJobAtItsDeadline(StoredObject group, ControllerReplica controller) {
+        JobSummary.ownerJobKey(group)
+                .flatMap(key -> store.find(Job.class, key))
+                .filter(job -> !job.annotation(Keys.ACTIVE_DEADLINE).isEmpty())
+                .flatMap(job -> JobTimeLimit.of(job, group, cluster.clock().instant()))
+                .filter(JobTimeLimit::running)
+                .map(limit -> limit.left().isPositive() ? limit.left() : Duration.ZERO)
+                .ifPresent(left -> cluster.clock().after(TaskKind.TIMER, left, () -> showJobOf(group, controller)));
     }
 
     /** Whether the real controller may have had work left for this job when the snapshot was taken. */

@@ -13,6 +13,7 @@ import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.facts.PodFacts;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Tells the in-memory kubelet how long each pod runs. A deleted pod stops at once, unless its node is unreachable. */
@@ -26,6 +27,7 @@ final class PodRunTimes implements KubeletPolicy {
     private final ClusterSnapshot start;
     private final InMemoryCluster cluster;
     private boolean enabled;
+    private Predicate<StoredObject> neverStops = _ -> false;
     private @Nullable Duration defaultDuration;
 
     PodRunTimes(ClusterSnapshot start, InMemoryCluster cluster) {
@@ -37,6 +39,10 @@ final class PodRunTimes implements KubeletPolicy {
     void enable(@Nullable Duration forJobsWithoutEstimate) {
         enabled = true;
         defaultDuration = forJobsWithoutEstimate;
+    }
+
+    void neverStop(Predicate<StoredObject> pods) {
+        neverStops = pods;
     }
 
     @Override
@@ -82,6 +88,6 @@ final class PodRunTimes implements KubeletPolicy {
                 .find(Node.class, pod.nodeName())
                 .filter(LostPod::isUnreachable)
                 .isPresent();
-        return unreachable ? Optional.empty() : Optional.of(Duration.ZERO);
+        return unreachable || neverStops.test(pod) ? Optional.empty() : Optional.of(Duration.ZERO);
     }
 }

@@ -41,6 +41,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BinaryOperator;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -97,6 +98,11 @@ public final class Simulation implements ClusterEdits {
     public void enablePodCompletion(@Nullable Duration defaultDuration) {
         runTimes.enable(defaultDuration);
         store.all(Pod.class).forEach(kubelet::adopt);
+    }
+
+    /** From now on, a pod that passes the test when it is deleted stays Terminating, and so keeps its resources. */
+    public void neverStop(Predicate<StoredObject> pods) {
+        runTimes.neverStop(pods);
     }
 
     /**

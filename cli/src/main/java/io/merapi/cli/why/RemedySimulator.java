@@ -6,7 +6,9 @@ import io.merapi.cli.estimate.EstimatedCluster;
 import io.merapi.cli.objects.Access;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.simulate.Simulation;
+import io.merapi.inmemory.store.StoredObject;
 import java.time.Duration;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
@@ -32,6 +34,7 @@ final class RemedySimulator {
     private final ExplainedWorkload workload;
     private final BooleanSupplier timeIsUp;
     private final Viewer viewer;
+    private final IdentityHashMap<ClusterSnapshot, Simulation> unchanged = new IdentityHashMap<>();
     private @Nullable ClusterSnapshot spreadCluster;
     private boolean timedOut;
     private boolean lackedRights;
@@ -69,6 +72,18 @@ final class RemedySimulator {
                 : simulation.boundPodCount(workload.jobId()) > 0;
     }
 
+    /** The simulation without any remedy, at its end. */
+    Simulation unchanged(ClusterSnapshot start) {
+        return unchanged.computeIfAbsent(
+                start, _ -> new Simulation(start).runUntil(start.time().plus(SIMULATED_TIME)));
+    }
+
+    /** For a workload that starts without a remedy: whether that takes an eviction that is yet to come. */
+    boolean needsDueEvictions() {
+        return !unchanged(cluster).evictions().isEmpty()
+                && tryIn(cluster, new Remedy("", List.of(), _ -> {})).isEmpty();
+    }
+
     /** Empty unless the user may make this change, and the workload starts with it. */
     Optional<WaitExplanation.Suggestion> tryRemedy(Remedy remedy) {
         timedOut = timedOut || timeIsUp.getAsBoolean();
@@ -91,6 +106,10 @@ final class RemedySimulator {
     private Optional<WaitExplanation.Suggestion> tryIn(ClusterSnapshot start, Remedy remedy) {
         Simulation simulation = new Simulation(start).settle();
         int unrelated = simulation.evictions().size();
+        DueEvictions due = DueEvictions.in(unchanged(start));
+        // Otherwise the room that these pods leave would count as the remedy's success.
+        simulation.neverStop(pod ->
+                due.includes(pod.key(), start.time().until(simulation.now()).toSeconds()));
         try {
             remedy.edit().accept(simulation);
         } catch (CommandException refused) {
@@ -99,6 +118,13 @@ final class RemedySimulator {
         simulation.runUntil(cluster.time().plus(SIMULATED_TIME));
         List<String> evicts = simulation.evictions().stream()
                 .skip(unrelated)
+                .filter(eviction -> eviction.pods().stream()
+                        .map(pod -> StoredObject.key(eviction.namespace(), pod))
+                        // A pod that does not run yet has no work to lose, though it may reach a short time limit.
+                        .filter(key -> start.find(Pod.class, key)
+                                .filter(StoredObject::occupiesNode)
+                                .isPresent())
+                        .anyMatch(key -> !due.includes(key, eviction.time())))
                 .map(eviction ->
                         WaitExplainer.qualifyIfOtherNamespace(workload, eviction.namespace(), eviction.workload()))
                 .distinct()

@@ -37,7 +37,7 @@ public final class WaitExplainer {
     private static final int MAX_SUGGESTIONS = 4;
     private static final int MAX_LISTED = 10;
     private static final PendingGangExplanation NOT_QUEUED =
-            new PendingGangExplanation(List.of(), 0, "", List.of(), List.of(), List.of(), null);
+            new PendingGangExplanation(List.of(), 0, "", List.of(), List.of(), List.of(), null, null);
 
     /**
      * Reasons that come from a failed write or a step in progress. A snapshot lacks that state, so a simulation cannot
@@ -93,8 +93,10 @@ public final class WaitExplainer {
                 0,
                 List.of(),
                 "",
+                null,
                 List.of(),
                 expectedStart(workload),
+                false,
                 null,
                 List.of(),
                 notes);
@@ -148,11 +150,12 @@ public final class WaitExplainer {
                     List.of("It goes on by itself once that is over. No change of size, queue or nodes would help."));
         }
         var simulator = new RemedySimulator(cluster, workload, timeIsUp, viewer);
-        Simulation unchanged = new Simulation(cluster).runUntil(cluster.time().plus(RemedySimulator.SIMULATED_TIME));
+        Simulation unchanged = simulator.unchanged(cluster);
         boolean estimated = viewer.pods() != Viewer.Pods.LISTED;
         if (simulator.hasStarted(unchanged) && !estimated) {
-            notes.add(
-                    "By the cluster's objects it can start now. If it does not within a minute, run kubectl merapi doctor.");
+            notes.add("By the cluster's objects it can start "
+                    + (simulator.needsDueEvictions() ? "in a few seconds, when jobs in its way are stopped" : "now")
+                    + ". If it does not within a minute, run kubectl merapi doctor.");
             return fromStatus(workload, notes);
         }
         ExplainedWorkload now = workload.currentIn(unchanged);
@@ -180,6 +183,10 @@ public final class WaitExplainer {
         }
         boolean othersMatter = Arrays.stream(WaitReason.Code.values())
                 .noneMatch(code -> code.wire().equals(status.reason()) && code.isUnresolvable());
+        PendingGangExplanation.ReachedLimit reached = othersMatter ? pending.reached() : null;
+        String start = reached != null && reached.allowsAt() != null
+                ? WireValues.formatTime(reached.allowsAt())
+                : expectedStart(estimated ? workload : now);
         return new WaitExplanation(
                 workload.object().namespace(),
                 workload.kindAndName(),
@@ -196,11 +203,26 @@ public final class WaitExplainer {
                         .map(group -> displayName(cluster, workload, group))
                         .toList(),
                 pending.resource(),
+                reached == null ? null : new WaitExplanation.Limit(reached.owner(), reached.onJobs()),
                 othersMatter ? holders(cluster, pending, notes) : List.of(),
-                expectedStart(estimated ? workload : now),
+                start,
+                start.isEmpty() && !estimated && lacksEstimates(status.reason(), pending),
                 line.standing() == null || !othersMatter ? null : FairShareStanding.of(line.standing()),
                 suggestions,
                 notes);
+    }
+
+    /** A pod that is charged to no queue is not Merapi's, so it cannot be given an estimate. */
+    private static boolean lacksEstimates(String reason, PendingGangExplanation pending) {
+        boolean endsHelp = pending.reached() != null
+                || Arrays.stream(WaitReason.Code.values())
+                        .anyMatch(code -> code.wire().equals(reason)
+                                && code.isForCapacity()
+                                && code != WaitReason.Code.HELD_FOR_OTHERS);
+        return endsHelp
+                && pending.holders().stream()
+                        .anyMatch(
+                                holder -> !holder.kept() && !holder.queue().isEmpty() && holder.expectedEnd() == null);
     }
 
     private static PendingGangExplanation pendingIn(Simulation simulation, ExplainedWorkload workload) {

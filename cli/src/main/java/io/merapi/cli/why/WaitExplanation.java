@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
  * @param workload the same for people, which differs for an automatic PodGroup
  * @param place its position among the {@code inLine} jobs that wait in its queue, or 0 if it is not queued
  * @param resource the scarce resource, in which the amounts of the holders are given
+ * @param limit the limit that the holders count against, if it waits for one on its user or on running jobs
+ * @param lacksEstimates whether its start is not known because jobs in its way do not say how long they run
  * @param fairShare the standing of its queue and its user by past use, if that is known and matters
  * @param notes what could not be seen or tried
  */
@@ -27,11 +29,16 @@ public record WaitExplanation(
         int inLine,
         List<String> ahead,
         String resource,
+        @Nullable Limit limit,
         List<ResourceHolder> holders,
         String expectedStart,
+        boolean lacksEstimates,
         @Nullable FairShareStanding fairShare,
         List<Suggestion> suggestions,
         List<String> notes) {
+    /** {@code owner} names a user or a queue. Unless the limit is {@code onJobs}, it is on the scarce resource. */
+    public record Limit(String owner, boolean onJobs) {}
+
     /**
      * A job or pod that uses the scarce resource, or for which the scheduler holds some.
      *

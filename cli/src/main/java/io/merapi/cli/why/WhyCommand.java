@@ -134,20 +134,22 @@ public final class WhyCommand implements Runnable {
                                                     : "")));
         }
         if (explanation.place() > 0 || !explanation.expectedStart().isEmpty()) {
-            heading(
-                    "Estimated start:",
-                    " "
-                            + WireValues.textOr(
-                                    explanation.expectedStart(),
-                                    "not known; that takes a runningEstimate on the jobs in its way"));
+            heading("Estimated start:", " " + estimatedStart(explanation));
         }
         Optional.ofNullable(explanation.fairShare()).ifPresent(standing -> standing.showSentences(terminal));
 
         if (!explanation.holders().isEmpty()) {
-            heading("Who holds the " + explanation.resource() + " that it could use:", "");
+            WaitExplanation.Limit limit = explanation.limit();
+            boolean onJobs = limit != null && limit.onJobs();
+            heading(
+                    limit == null
+                            ? "Who holds the " + explanation.resource() + " that it could use:"
+                            : "Jobs of " + limit.owner() + " that count against the limit on "
+                                    + (onJobs ? "running jobs" : explanation.resource()) + ":",
+                    "");
             terminal.table(
                     "  ",
-                    "NAMESPACE NAME QUEUE AMOUNT UNTIL",
+                    "NAMESPACE NAME QUEUE " + (onJobs ? "PODS" : "AMOUNT") + " UNTIL",
                     explanation.holders().stream()
                             .map(holder -> List.of(
                                     holder.namespace(),
@@ -170,6 +172,15 @@ public final class WhyCommand implements Runnable {
             suggestion.commands().forEach(command -> terminal.line("      " + command));
         }
         explanation.notes().forEach(note -> heading("Note:", " " + note));
+    }
+
+    private static String estimatedStart(WaitExplanation explanation) {
+        if (explanation.expectedStart().isEmpty()) {
+            return "not known"
+                    + (explanation.lacksEstimates() ? "; that takes a runningEstimate on the jobs in its way" : "");
+        }
+        return explanation.expectedStart()
+                + (explanation.limit() == null ? "" : ", when the limit allows it, if there is room then");
     }
 
     private static String holdSuffix(WaitExplanation.ResourceHolder holder) {

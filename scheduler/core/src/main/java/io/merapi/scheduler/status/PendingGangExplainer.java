@@ -3,6 +3,7 @@ package io.merapi.scheduler.status;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.merapi.api.WireValues;
 import io.merapi.scheduler.cache.Assignment;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
@@ -76,11 +77,14 @@ public record PendingGangExplainer(
                 .filter(orderKey -> !orderKey.ready() || orderKey.gang().equals(gang));
         List<Gang> queue =
                 userOrder.expectedOrder(waiting).stream().map(JobOrderKey::gang).toList();
-        int resource = userLimit != null
-                ? (userLimit.resource() == UserLimit.JOBS ? ResourceIndex.PODS : userLimit.resource())
-                : limits.isEmpty()
-                        ? scarcest(bucket, nodes)
-                        : cache.resources().position(limits.getFirst().resource());
+        QueueInfo atJobLimit = queueAtJobLimit(bucket);
+        int resource = atJobLimit != null
+                ? ResourceIndex.PODS
+                : userLimit != null
+                        ? (userLimit.resource() == UserLimit.JOBS ? ResourceIndex.PODS : userLimit.resource())
+                        : limits.isEmpty()
+                                ? scarcest(bucket, nodes)
+                                : cache.resources().position(limits.getFirst().resource());
         return new PendingGangExplanation(
                 queue.subList(0, queue.indexOf(gang)).stream()
                         .map(other -> requireNonNull(other.facts()).ref())
@@ -95,10 +99,33 @@ public record PendingGangExplainer(
                         .map(NodeInfo::name)
                         .toList(),
                 limits,
+                reachedLimit(userLimit, atJobLimit, queue.subList(0, queue.indexOf(gang) + 1)),
                 cache.config()
                         .pastUse()
                         .map(settings -> new PastUseReporter(cache, settings, schedulingQueue).of(gang, bucket))
                         .orElse(null));
+    }
+
+    private static @Nullable QueueInfo queueAtJobLimit(PendingBucket bucket) {
+        return bucket.signature().queue().pathToRoot().stream()
+                .filter(queue -> bucket.waitsFor(WaitReason.Code.QUEUE_AT_JOB_LIMIT)
+                        && queue.runningJobs()
+                                >= requireNonNullElse(queue.spec().options().maxRunningJobs(), Integer.MAX_VALUE))
+                .findFirst()
+                .orElse(null);
+    }
+
+    private PendingGangExplanation.@Nullable ReachedLimit reachedLimit(
+            @Nullable UserLimit userLimit, @Nullable QueueInfo atJobLimit, List<Gang> inLine) {
+        String owner = userLimit != null
+                ? "user " + WireValues.quote(userLimit.user())
+                : atJobLimit != null ? "queue " + WireValues.quote(atJobLimit.name()) : null;
+        return owner == null
+                ? null
+                : new PendingGangExplanation.ReachedLimit(
+                        owner,
+                        userLimit == null || userLimit.resource() == UserLimit.JOBS,
+                        new LimitWaitEstimator(cache, schedulingQueue, inLine.getLast()).start(inLine));
     }
 
     /** A gang that waits for its own user's work to end is in line only with that user's gangs. */
@@ -194,16 +221,10 @@ public record PendingGangExplainer(
             List<PendingGangExplanation.Limit> limits,
             @Nullable UserLimit userLimit,
             int resource) {
-        QueueInfo bound = !limits.isEmpty()
-                ? cache.queues().named(limits.getFirst().queue())
-                : bucket.waitsFor(WaitReason.Code.QUEUE_AT_JOB_LIMIT)
-                        ? bucket.signature().queue().pathToRoot().stream()
-                                .filter(queue -> queue.runningJobs()
-                                        >= requireNonNullElse(
-                                                queue.spec().options().maxRunningJobs(), Integer.MAX_VALUE))
-                                .findFirst()
-                                .orElse(null)
-                        : null;
+        QueueInfo atJobLimit = queueAtJobLimit(bucket);
+        QueueInfo bound = atJobLimit != null || limits.isEmpty()
+                ? atJobLimit
+                : cache.queues().named(limits.getFirst().queue());
         // Only the user's own work counts against a limit on the user.
         Predicate<Assignment> counts = userLimit == null
                 ? _ -> true

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param holders who has that resource where the gang could use it, the largest first
  * @param nodes the nodes that it may use, the largest in that resource first
  * @param limits the capabilities that it would exceed, from the top of the tree down
+ * @param reached the limit on its user, or on running jobs, that it waits for, or null
  * @param standing that of its queue and its user, or null without the fairshare plugin
  */
 public record PendingGangExplanation(
@@ -23,7 +24,18 @@ public record PendingGangExplanation(
         List<Holder> holders,
         List<String> nodes,
         List<Limit> limits,
+        @Nullable ReachedLimit reached,
         @Nullable PastUseReport standing) {
+    /**
+     * A limit that the holders count against.
+     *
+     * @param owner whose limit it is, such as {@code user "user-a"} or {@code queue "vision"}
+     * @param onJobs whether it limits the number of running jobs, and not the resource
+     * @param allowsAt when enough jobs should have ended for all such limits to let the gang start, or null
+     */
+    public record ReachedLimit(
+            String owner, boolean onJobs, @Nullable Instant allowsAt) {}
+
     /**
      * A PodGroup that has some of the resource, or a pod that is in no group.
      *
