@@ -73,12 +73,7 @@ final class GangFitWarnings {
     }
 
     void check(ValidationResult result) {
-        if (inventory.nodes().isEmpty()
-                || spec.tasks().size() > MAX_TASKS
-                || spec.tasks().stream()
-                                .mapToInt(task -> countJsonValues(task.template()))
-                                .sum()
-                        > MAX_JSON_VALUES) {
+        if (inventory.nodes().isEmpty() || spec.tasks().size() > MAX_TASKS || hasHugeTemplates(spec)) {
             return;
         }
         List<List<ResolvedGpuKind>> choices =
@@ -142,11 +137,22 @@ final class GangFitWarnings {
         return shares == null ? anyGpu && spec.minimum() > 1 : shares.equals("false");
     }
 
+    /** Throws {@link IllegalArgumentException} for a template that is malformed, or so large that decoding it could exhaust the heap. */
     static PodSpec podSpecOf(JsonNode template) {
+        if (countJsonValues(template) > MAX_JSON_VALUES) {
+            throw new IllegalArgumentException("the template is too large to examine");
+        }
         return requireNonNullElse(
                 Json.MAPPER.convertValue(
                         Json.dropNulls(template.<JsonNode>deepCopy()).get("spec"), PodSpec.class),
                 new PodSpec());
+    }
+
+    private static boolean hasHugeTemplates(JobSpec spec) {
+        return spec.tasks().stream()
+                        .mapToInt(task -> countJsonValues(task.template()))
+                        .sum()
+                > MAX_JSON_VALUES;
     }
 
     private static int countJsonValues(@Nullable JsonNode json) {
