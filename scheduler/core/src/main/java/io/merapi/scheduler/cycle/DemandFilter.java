@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Decides whether a gang's waiting pods count for the fair shares. They do not if the gang could not use a share,
- * because it waits for its own user or would not start on an empty cluster. Its queue's share would be missing from the
+ * because it waits for its own user or its queue's job limit, or would not start on an empty cluster. Its queue's share would be missing from the
  * other queues, which could then not reclaim theirs.
  *
  * @param dependsOnLayout is given each gang that must be asked about again when nodes or queues change
@@ -30,7 +30,10 @@ record DemandFilter(
     }
 
     boolean counts(Gang gang, @Nullable PendingBucket bucket) {
-        boolean counts = bucket == null || !(bucket.waitsForItsUser() || canNeverStart(gang, bucket));
+        boolean counts = bucket == null
+                || !(bucket.waitsForItsUser()
+                        || bucket.waitsFor(WaitReason.Code.QUEUE_AT_JOB_LIMIT)
+                        || canNeverStart(gang, bucket));
         LastAnswer last = gang.featureStates().get(LastAnswer.class, LastAnswer::new);
         if (last.counts != counts) {
             last.counts = counts;

@@ -65,15 +65,14 @@ public final class QueueAndQuotaChecks implements RequeueHooks {
     @Nullable
     WaitReason check(PendingBucket bucket) {
         ResourceQuotaCheck.QuotaRequest quota = ResourceQuotaCheck.QuotaRequest.of(bucket);
-        WaitReason reason = isBehind(bucket)
-                ? new WaitReason(
-                        WaitReason.Code.BEHIND_IN_QUEUE,
-                        "queue \"" + bucket.signature().queue().name()
-                                + "\" is fifo, and a job ahead of it has not started")
-                : null;
-        reason = reason == null && bucket.signature().part(NewJob.class) != null
-                ? jobLimit(bucket.signature().queue())
-                : reason;
+        // The job limit goes first, so that the whole backlog of a FIFO queue is left out of the fair shares.
+        WaitReason reason = jobLimit(bucket);
+        if (reason == null && isBehind(bucket)) {
+            reason = new WaitReason(
+                    WaitReason.Code.BEHIND_IN_QUEUE,
+                    "queue \"" + bucket.signature().queue().name()
+                            + "\" is fifo, and a job ahead of it has not started");
+        }
         return reason == null && quota != null ? quotas.check(bucket, quota) : reason;
     }
 
@@ -90,12 +89,12 @@ public final class QueueAndQuotaChecks implements RequeueHooks {
             if (!head.equals(heads.put(queue, head))) {
                 schedulingQueue.activate(bucket -> bucket.signature().queue().equals(queue)
                         && bucket.waitsFor(WaitReason.Code.BEHIND_IN_QUEUE)
-                        && !isBehind(bucket));
+                        && (!isBehind(bucket) || jobLimit(bucket) != null));
             }
         }
         if (jobsEnded.take() && limitMet) {
-            schedulingQueue.activate(bucket -> bucket.waitsFor(WaitReason.Code.QUEUE_AT_JOB_LIMIT)
-                    && jobLimit(bucket.signature().queue()) == null);
+            schedulingQueue.activate(
+                    bucket -> bucket.waitsFor(WaitReason.Code.QUEUE_AT_JOB_LIMIT) && jobLimit(bucket) == null);
         }
     }
 
@@ -122,8 +121,11 @@ public final class QueueAndQuotaChecks implements RequeueHooks {
         });
     }
 
-    private @Nullable WaitReason jobLimit(QueueInfo queue) {
-        for (QueueInfo each : queue.pathToRoot()) {
+    private @Nullable WaitReason jobLimit(PendingBucket bucket) {
+        if (bucket.signature().part(NewJob.class) == null) {
+            return null;
+        }
+        for (QueueInfo each : bucket.signature().queue().pathToRoot()) {
             Integer limit = each.spec().options().maxRunningJobs();
             if (limit != null && each.runningJobs() >= limit) {
                 limitMet = true;

@@ -8,6 +8,7 @@ import static io.merapi.scheduler.fixture.SchedulerConfigs.WITH_PREEMPTION;
 import static io.merapi.scheduler.fixture.TaskWrapper.pods;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.merapi.api.Keys;
 import io.merapi.scheduler.fixture.JobWrapper;
 import io.merapi.scheduler.fixture.SchedulerFixture;
 import org.junit.jupiter.api.Test;
@@ -51,6 +52,36 @@ class UnusableDemandTest {
     void aGangThatIsLargerThanItsUsersLimit() {
         cluster.queuePolicy("x", "{'perUser': {'capability': {'nvidia.com/gpu': 3}}}");
         assertHalfIsReclaimedDespite(gang("stuck", "x", 4));
+    }
+
+    @Test
+    void aGangWhoseQueueIsAtItsJobLimit() {
+        cluster.add(queue("x").annotated(Keys.MAX_RUNNING_JOBS, "1"))
+                .add(job("running", pods(1)).inQueue("x"));
+        assertHalfIsReclaimedDespite(gang("stuck", "x", 4));
+    }
+
+    @Test
+    void aGangBehindTheHeadOfAFifoQueueThatHasReachedItsJobLimit() {
+        cluster.add(queue("x").fifo().annotated(Keys.MAX_RUNNING_JOBS, "1"))
+                .add(job("first", pods(1)).inQueue("x"))
+                .advanceSeconds(1)
+                .add(job("head", pods(1)).inQueue("x"))
+                .advanceSeconds(1);
+        assertHalfIsReclaimedDespite(gang("stuck", "x", 4));
+    }
+
+    @Test
+    void itReclaimsItsShareAsSoonAsItsQueueIsBelowTheJobLimit() {
+        cluster.add(queue("x").annotated(Keys.MAX_RUNNING_JOBS, "1"))
+                .add(job("running", pods(1)).inQueue("x"));
+        cluster.add(job("all", pods(8).minAvailable(1).with(NVIDIA, 1)).inQueue("b"))
+                .advanceSeconds(5);
+        cluster.add(gang("next", "x", 4)).advanceSeconds(5);
+        assertThat(cluster.evictedPods()).isEmpty();
+
+        cluster.completePods("running").advanceSeconds(5);
+        assertThat(cluster.runningPods("next")).hasSize(4);
     }
 
     @Test
