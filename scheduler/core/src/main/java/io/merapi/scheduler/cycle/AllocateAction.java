@@ -111,7 +111,8 @@ final class AllocateAction implements CycleStep {
                 bucket != null;
                 bucket = schedulingQueue.firstOf(queue)) {
             if (!features.freedCapacity.skipIfNothingLeft(bucket)) {
-                try (var _ = ReservationAction.simulateRemove(features.reservations.ignorableBy(bucket))) {
+                try (var _ = ReservationAction.simulateRemove(
+                        features.reservations.access().ignorableBy(bucket))) {
                     PlacementAttempt attempt = attempt(bucket);
                     if (schedulability.mayStart(bucket, attempt)
                             || features.gpuChooser.betterChoice(bucket, attempt) != null
@@ -139,7 +140,7 @@ final class AllocateAction implements CycleStep {
         boolean affectsNoOther = gang.hold().reservation() == null
                 && !bucket.signature().queue().spec().options().fifo();
         boolean assigned;
-        List<Gang> ignored = features.reservations.ignorableBy(bucket);
+        List<Gang> ignored = features.reservations.access().ignorableBy(bucket);
         try (var _ = ReservationAction.simulateRemove(ignored)) {
             PlacementAttempt attempt = attempt(bucket);
             GpuKindChooser.Option better = features.gpuChooser.betterChoice(bucket, attempt);

@@ -136,6 +136,6 @@ final class FeatureRegistry {
         nodeReservations = new NodeReservationAction(cache, framework);
 
         placementHints = new PlacementQueueingHints(cache, framework, schedulingQueue);
-        freedCapacity = new FreedCapacityQueueingHint(cache, schedulingQueue, reservations::mayIgnoreSome);
+        freedCapacity = new FreedCapacityQueueingHint(cache, schedulingQueue, reservations.access()::mayIgnoreSome);
     }
 }

@@ -148,8 +148,9 @@ final class GangReconciler implements RequeueHooks {
 
         // 6. Note how long it has waited.
         PendingBucket bucket = schedulingQueue.bucketOf(gang);
-        features.reservations.trackStarvation(
-                gang, bucket, features.preemption.reconcileReclaimWait(gang, bucket), cycle.now());
+        features.reservations
+                .starving()
+                .track(gang, bucket, features.preemption.reconcileReclaimWait(gang, bucket), cycle.now());
         features.startTimes.reconcile(gang);
         features.pastUseMessages.reconcile(gang);
 

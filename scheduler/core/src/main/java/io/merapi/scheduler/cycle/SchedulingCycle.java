@@ -67,8 +67,8 @@ public final class SchedulingCycle {
         steps.add(this::allocateAfterRequeueing);
         // Only a gang that could not be placed needs a reservation, and only then is there reserved capacity to
         // backfill.
-        steps.add(
-                cycle -> features.reservations.reserveForStarving(cycle, gang -> enqueue.enqueueStarving(gang, cycle)));
+        steps.add(cycle ->
+                features.reservations.starving().reserveNext(cycle, gang -> enqueue.enqueueStarving(gang, cycle)));
         steps.add(this::backfill);
         // What a hold keeps idle is known only when backfill has used all that it can.
         steps.add(features.holdLimits::endCostlyHolds);

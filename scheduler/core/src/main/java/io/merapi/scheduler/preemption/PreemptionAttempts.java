@@ -139,7 +139,7 @@ final class PreemptionAttempts {
 
     private EvictionPlanner planner(PendingBucket bucket, Preemptor preemptor, CurrentCycle cycle) {
         var planner = new EvictionPlanner(
-                cache, framework, placer, preemptor, reservationAction.bindingOn(bucket), retryTimes);
+                cache, framework, placer, preemptor, reservationAction.access().bindingOn(bucket), retryTimes);
         limiter.spend(planner.scanCost() + cache.nodes().count(), cycle);
         return planner;
     }

@@ -119,7 +119,8 @@ public final class StartTimeEstimator {
                 .map(JobOrderKey::gang)
                 .toList();
         // A holder that the gangs of other users may overtake starts at its place in the order.
-        Stream<Gang> first = holders.stream().filter(holder -> !reservationAction.mayBeOvertaken(holder));
+        Stream<Gang> first =
+                holders.stream().filter(holder -> !reservationAction.access().mayBeOvertaken(holder));
         List<StartTimeSimulation.Waiter> waiters = Stream.concat(first, inOrder.stream())
                 .distinct()
                 .limit(MAX_ESTIMATES)
