@@ -165,6 +165,7 @@ final class AllocateAction implements CycleStep {
         }
         if (assigned) {
             affectsNoOther &= !features.reservations.placedAheadOf(ignored, bucket, cycle);
+            features.userOrder.placed(bucket);
             enqueue.enqueue(gang, cycle);
             features.freedCapacity.capacityTaken();
         }

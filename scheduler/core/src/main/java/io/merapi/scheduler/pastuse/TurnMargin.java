@@ -9,7 +9,18 @@ public final class TurnMargin {
     /** For a gang that takes its whole pools, as a fraction of past use. */
     private static final double MOST = 0.04;
 
+    /** The same among the users of a queue. It is twice as large because their turns have no margin to begin. */
+    private static final double MOST_FOR_USERS = 2 * MOST;
+
     private TurnMargin() {}
+
+    /**
+     * The fraction of a user's past use that does not count during that user's turn. Unlike a queue's margin it has no
+     * least amount, so a user who has used little always goes next.
+     */
+    public static double ofUser(double size) {
+        return MOST_FOR_USERS * Math.clamp(size, 0, 1);
+    }
 
     /**
      * By how much the large gang's queue must have used less than the other before its turn begins. One that has used

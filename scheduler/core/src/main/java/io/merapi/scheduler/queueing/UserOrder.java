@@ -44,6 +44,9 @@ public final class UserOrder implements RequeueHooks {
     /** How old a value may be, if its user has not started or ended a pod. */
     private static final Duration MAX_AGE = Duration.ofSeconds(10);
 
+    /** How often the gangs that have been passed over are looked for, which takes a look at each user's buckets. */
+    private static final Duration REVIEW_EVERY = Duration.ofMinutes(5);
+
     /** A gang is overdue once it has been passed over for a half-life, but not sooner than this. */
     private static final Duration MIN_OVERDUE_AFTER = Duration.ofDays(1);
 
@@ -57,11 +60,14 @@ public final class UserOrder implements RequeueHooks {
     private final Set<String> changedUsers;
     private final Map<String, List<UserRank>> ranks = new LinkedHashMap<>();
 
-    /** The users of each queue who have got capacity since all values were last worked out. */
+    /** The users of each queue who have got capacity since the last review. */
     private final Map<QueueInfo, Set<String>> served = new HashMap<>();
+
+    private final UserTurns turns = new UserTurns(this::update);
 
     private @Nullable Instant epoch;
     private Instant refreshAt = Instant.MIN;
+    private Instant reviewAt = Instant.MIN;
     private ResourceVector capacity = ResourceVector.NONE;
 
     public UserOrder(ClusterCache cache, Framework framework, SchedulingQueue schedulingQueue) {
@@ -116,6 +122,13 @@ public final class UserOrder implements RequeueHooks {
         updateChangedUsers();
     }
 
+    /** Called when the bucket's first gang has got capacity at its turn, before it is reconciled. */
+    public void placed(PendingBucket bucket) {
+        if (!bucket.user().equals(UserRank.NONE) && !bucket.firstKey().ready()) {
+            turns.started(bucket);
+        }
+    }
+
     private void updateChangedUsers() {
         for (Iterator<String> users = changedUsers.iterator(); users.hasNext(); users.remove()) {
             for (UserRank rank : ranks.getOrDefault(users.next(), List.of())) {
@@ -135,8 +148,12 @@ public final class UserOrder implements RequeueHooks {
                 own.removeIf(rank -> !schedulingQueue.has(rank));
                 return own.isEmpty();
             });
-            ranks.values().forEach(own -> own.forEach(this::notePassedOver));
-            served.clear();
+            if (!reviewAt.isAfter(cycle.now())) {
+                reviewAt = cycle.now().plus(REVIEW_EVERY);
+                ranks.values().forEach(own -> own.forEach(this::notePassedOver));
+                served.clear();
+                turns.prune(Set.copyOf(cache.nodes().pools()));
+            }
             ranks.values().forEach(own -> own.forEach(this::update));
         }
         updateChangedUsers();
@@ -173,7 +190,7 @@ public final class UserOrder implements RequeueHooks {
         if (rank.overdue) {
             return;
         }
-        double past = requireNonNull(plugin).pastUse(queue, rank.user, rank.resource);
+        double past = requireNonNull(plugin).pastUse(queue, rank.user, rank.resource) * (1 - rank.margin);
         double value = valueOf(rank, past + present * lookaheadSeconds());
         rank.pastValue = valueOf(rank, past);
         if (Math.abs(value - rank.value) > PRECISION) {

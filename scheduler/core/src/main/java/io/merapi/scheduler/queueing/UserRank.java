@@ -32,6 +32,9 @@ public final class UserRank implements UserStanding, SchedulingSignature.Part {
 
     long presentUse;
 
+    /** The fraction of past use that does not count while it is the turn of the user's large gangs. */
+    double margin;
+
     UserRank(@Nullable QueueInfo queue, String user, int resource, boolean overdue) {
         this.queue = queue;
         this.user = user;

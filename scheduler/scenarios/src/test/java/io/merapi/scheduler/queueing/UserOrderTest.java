@@ -266,6 +266,35 @@ class UserOrderTest {
         assertThat(running()).singleElement().asString().startsWith("new-");
     }
 
+    /** The user "large" has taken the pool over from "small", and has by now used about 4% more. */
+    private void turnOfLargeGangs() {
+        addGpus(8);
+        IntStream.range(0, 8).forEach(index -> cluster.add(gpus("small-" + index, "small", 1).runsFor(10 * HOUR)));
+        cluster.runUntilIdle().advanceSeconds(10 * HOUR - 60);
+        IntStream.range(0, 3).forEach(index -> cluster.add(gpus("large-" + index, "large", 8)));
+        cluster.advanceSeconds(HOUR).add(gpus("waiting", "small", 1)).advanceSeconds(9 * HOUR);
+        assertThat(running()).containsExactly("large-0");
+    }
+
+    @Test
+    void aUserOfLargeGangsKeepsThePoolUntilClearlyAhead() {
+        turnOfLargeGangs();
+        cluster.completePods("large-0").advanceSeconds(HOUR);
+        assertThat(running()).containsExactly("large-1");
+
+        cluster.completePods("large-1").runUntilIdle();
+        assertThat(running()).containsExactly("waiting");
+    }
+
+    @Test
+    void aLightUserDoesNotWaitForTheEndOfThatTurn() {
+        turnOfLargeGangs();
+        cluster.add(gpus("light", "light", 1)).runUntilIdle();
+
+        cluster.completePods("large-0").runUntilIdle();
+        assertThat(running()).contains("light");
+    }
+
     /** Each user is given as the GPUs of a job, "x", and its mean minutes. */
     @ParameterizedTest
     @CsvSource({"1, 1x60 1x60 1x60", "1, 1x20 1x240", "8, 8x120 1x120", "16, 16x60 4x60 1x60"})
