@@ -1,5 +1,7 @@
 package io.merapi.scheduler.holdlimit;
 
+import java.util.Set;
+import io.merapi.scheduler.queueing.AlikeBuckets;
 import io.merapi.scheduler.cache.Assignment;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
@@ -67,14 +69,12 @@ public final class IdleCapacityMeter {
             for (CapacityHold hold : holdRegistry) {
                 Map<Pool, ResourceVector> free = idleAssignments(hold);
                 Map<Pool, Double> fractions = new HashMap<>();
-                scanCost += schedulingQueue.all().size() / 16;
-                schedulingQueue.all().stream()
-                        .filter(bucket ->
-                                bucket.waitsForCapacity() && !bucket.first().equals(hold.gang()))
-                        .filter(bucket -> !Collections.disjoint(free.keySet(), bucket.pools())
-                                || !capability(hold, bucket).isZero())
-                        .filter(bucket -> bucket.requested().fitsIn(Pool.sum(bucket.pools(), Pool::free)))
-                        .limit(MAX_TRIED)
+                scanCost += schedulingQueue.waitingForCapacity().size() / 16;
+                schedulingQueue.waitingForCapacity().stream()
+.filter(alike -> mayBeKeptWaiting(alike.any(), hold, free.keySet()))
+.flatMap(AlikeBuckets::stream)
+.filter(bucket -> !bucket.first().equals(hold.gang()))
+.limit(MAX_TRIED)
                         .filter(bucket -> starts.computeIfAbsent(bucket, this::starts))
                         .limit(MAX_FOUND)
                         .forEach(bucket -> count(hold, free, bucket, fractions));
@@ -83,6 +83,11 @@ public final class IdleCapacityMeter {
             }
         }
         return idle;
+    }
+
+    private static boolean mayBeKeptWaiting(PendingBucket bucket, CapacityHold hold, Set<Pool> held) {
+        return (!Collections.disjoint(held, bucket.pools()) || !capability(hold, bucket).isZero())
+                && bucket.requested().fitsIn(Pool.sum(bucket.pools(), Pool::free));
     }
 
     private boolean starts(PendingBucket bucket) {

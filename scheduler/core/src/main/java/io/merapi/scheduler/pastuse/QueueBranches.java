@@ -67,6 +67,11 @@ final class QueueBranches {
         return parts;
     }
 
+    /** The branches that have the queue, from the largest to its own. */
+    List<Branch> pathOf(QueueInfo queue) {
+        return requireNonNull(paths.get(queue));
+    }
+
     /** The largest branch that has the queue and not the other, or the queue's own if they are the same. */
     Branch apartFrom(QueueInfo queue, QueueInfo other) {
         List<Branch> own = requireNonNull(paths.get(queue));

@@ -100,7 +100,18 @@ public final class QueueStandings {
     /** The standing of the queue, or in a hierarchy of its largest branch that does not have the other queue. */
     public Standing of(QueueInfo queue, QueueInfo other, UseMeasure measure) {
         refresh();
-        return standings.computeIfAbsent(new Key(branches.apartFrom(queue, other), measure), this::sum);
+        return of(branches.apartFrom(queue, other), measure);
+    }
+
+    /** The branches that have the queue, from the largest to its own. */
+    List<Branch> pathOf(QueueInfo queue) {
+        refresh();
+        return branches.pathOf(queue);
+    }
+
+    Standing of(Branch branch, UseMeasure measure) {
+        refresh();
+        return standings.computeIfAbsent(new Key(branch, measure), this::sum);
     }
 
     /** Like {@link Standing#rate}, but it also counts the pods that have been given nodes and are not bound yet. */

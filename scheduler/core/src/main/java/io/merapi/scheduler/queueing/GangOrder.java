@@ -1,60 +1,64 @@
 package io.merapi.scheduler.queueing;
 
-import io.merapi.scheduler.framework.JobOrderKey;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-/** A set of waiting gangs in job order. When a user's standing changes, only the user's first gang is sorted again. */
-final class GangOrder {
-    private final Comparator<JobOrderKey> order;
-    private final Map<UserRank, NavigableSet<JobOrderKey>> byUser = new HashMap<>();
-    private final FirstKeyIndex<NavigableSet<JobOrderKey>> index;
+/** A sorted set of keys of waiting gangs. When a user's standing changes, only the user's first gang is sorted again. */
+public final class GangOrder<K> {
+    private final Comparator<K> order;
+    private final Function<K, UserRank> userOf;
+    private final Map<UserRank, NavigableSet<K>> byUser = new HashMap<>();
+    private final FirstKeyIndex<K, NavigableSet<K>> index;
 
-    GangOrder(Comparator<JobOrderKey> order) {
+    /** {@code freeze} copies a key so that it keeps its place when its user's standing changes. */
+    public GangOrder(Comparator<K> order, Function<K, UserRank> userOf, UnaryOperator<K> freeze) {
         this.order = order;
-        this.index = new FirstKeyIndex<>(order);
+        this.userOf = userOf;
+        this.index = new FirstKeyIndex<>(order, freeze);
     }
 
-    void add(JobOrderKey key) {
-        NavigableSet<JobOrderKey> own = byUser.computeIfAbsent(UserRank.of(key), _ -> new TreeSet<>(order));
+    public void add(K key) {
+        UserRank user = userOf.apply(key);
+        NavigableSet<K> own = byUser.computeIfAbsent(user, _ -> new TreeSet<>(order));
         own.add(key);
-        if (own.first().gang().equals(key.gang())) {
-            index.set(UserRank.of(key), own, key);
+        if (own.lower(key) == null) {
+            index.set(user, own, key);
         }
     }
 
-    void remove(JobOrderKey key) {
-        UserRank user = UserRank.of(key);
-        NavigableSet<JobOrderKey> own = byUser.get(user);
-        if (own == null) {
-            return;
-        }
-        boolean wasFirst = own.first().gang().equals(key.gang());
-        own.remove(key);
-        if (wasFirst) {
+    public void remove(K key) {
+        UserRank user = userOf.apply(key);
+        NavigableSet<K> own = byUser.get(user);
+        if (own != null && own.remove(key) && own.lower(key) == null) {
             index.set(user, own, own.isEmpty() ? null : own.first());
-        }
-        if (own.isEmpty()) {
-            byUser.remove(user);
+            if (own.isEmpty()) {
+                byUser.remove(user);
+            }
         }
     }
 
-    void standingChanged(UserRank user) {
-        NavigableSet<JobOrderKey> own = byUser.get(user);
+    public void standingChanged(UserRank user) {
+        NavigableSet<K> own = byUser.get(user);
         if (own != null) {
             index.set(user, own, own.first());
         }
     }
 
-    boolean isEmpty() {
+    public boolean isEmpty() {
         return byUser.isEmpty();
     }
 
-    Stream<JobOrderKey> stream() {
+    public int users() {
+        return byUser.size();
+    }
+
+    public Stream<K> stream() {
         return SortedMerge.of(index.sorted().values(), order);
     }
 }

@@ -36,6 +36,10 @@ public final class PendingBucket {
     private final NavigableSet<JobOrderKey> gangs;
     private final FeatureStates featureStates = new FeatureStates();
     State state = State.ACTIVE;
+
+    @Nullable
+    AlikeBuckets alike;
+
     private @Nullable WaitReason waitReason;
     private ResourceVector requested = ResourceVector.NONE;
     private List<Pool> pools = List.of();

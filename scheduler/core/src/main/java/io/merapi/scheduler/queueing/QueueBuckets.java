@@ -30,8 +30,8 @@ final class QueueBuckets {
 
     private final Comparator<JobOrderKey> order;
     private final Map<UserRank, Own> byUser = new HashMap<>();
-    private final FirstKeyIndex<Own> byFirst;
-    private final FirstKeyIndex<Own> byFirstActive;
+    private final FirstKeyIndex<JobOrderKey, Own> byFirst;
+    private final FirstKeyIndex<JobOrderKey, Own> byFirstActive;
 
     private @Nullable Predicate<PendingBucket> test;
     private long scan;
@@ -42,8 +42,8 @@ final class QueueBuckets {
 
     QueueBuckets(Comparator<JobOrderKey> order) {
         this.order = order;
-        this.byFirst = new FirstKeyIndex<>(order);
-        this.byFirstActive = new FirstKeyIndex<>(order);
+        this.byFirst = new FirstKeyIndex<>(order, JobOrderKey::frozen);
+        this.byFirstActive = new FirstKeyIndex<>(order, JobOrderKey::frozen);
     }
 
     void add(PendingBucket bucket) {

@@ -1,5 +1,7 @@
 package io.merapi.scheduler.queueing;
 
+import java.util.function.BiConsumer;
+import java.util.ArrayList;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.Gang;
@@ -30,6 +32,7 @@ public final class SchedulingQueue {
     private final Comparator<JobOrderKey> jobOrder;
     private final Map<SchedulingSignature, PendingBucket> byKey = new LinkedHashMap<>();
     private final Map<Gang, Position> positions = new HashMap<>();
+    private final Map<AlikeBuckets.Key, AlikeBuckets> waitingForCapacity = new LinkedHashMap<>();
     private final QueueBuckets urgent;
     private final Map<QueueInfo, QueueBuckets> byQueue = new HashMap<>();
 
@@ -37,19 +40,21 @@ public final class SchedulingQueue {
     private final Set<QueueInfo> maybeActive = new LinkedHashSet<>();
 
     /** The first gangs of the unschedulable buckets whose gangs are not enqueued yet. */
-    private final GangOrder awaitingEnqueue;
+    private final GangOrder<JobOrderKey> awaitingEnqueue;
 
     private final Set<PendingBucket> toVoteOn = new LinkedHashSet<>();
     private boolean voteOnAll;
 
     /** The gangs that have a running estimate. */
-    private final GangOrder withEstimate;
+    private final GangOrder<JobOrderKey> withEstimate;
+
+    private final List<BiConsumer<QueueInfo, UserRank>> standingListeners = new ArrayList<>();
 
     public SchedulingQueue(Framework framework) {
         this.jobOrder = framework::compareJobs;
         this.urgent = new QueueBuckets(jobOrder);
-        this.awaitingEnqueue = new GangOrder(jobOrder);
-        this.withEstimate = new GangOrder(jobOrder);
+        this.awaitingEnqueue = new GangOrder<>(jobOrder, UserRank::of, JobOrderKey::frozen);
+        this.withEstimate = new GangOrder<>(jobOrder, UserRank::of, JobOrderKey::frozen);
     }
 
     /**
@@ -107,6 +112,12 @@ public final class SchedulingQueue {
         Optional.ofNullable(byQueue.get(user.queue)).ifPresent(ordered -> ordered.reorder(user));
         awaitingEnqueue.standingChanged(user);
         withEstimate.standingChanged(user);
+        standingListeners.forEach(listener -> listener.accept(requireNonNull(user.queue), user));
+    }
+
+    /** For a feature that keeps a {@link GangOrder} of its own. */
+    public void onStandingChanged(BiConsumer<QueueInfo, UserRank> listener) {
+        standingListeners.add(listener);
     }
 
     boolean has(UserRank user) {
@@ -128,6 +139,10 @@ public final class SchedulingQueue {
 
     public Collection<PendingBucket> all() {
         return byKey.values();
+    }
+
+    public Collection<AlikeBuckets> waitingForCapacity() {
+        return waitingForCapacity.values();
     }
 
     /** The gangs that have a running estimate or a limit on running time, in job order. */
@@ -241,7 +256,12 @@ public final class SchedulingQueue {
             }
         }
         boolean wasUnschedulable = bucket.isUnschedulable();
+        AlikeBuckets before = bucket.alike;
+        if (before != null) {
+            before.remove(bucket);
+        }
         change.run();
+        regroup(bucket, before);
         if (bucket.gangs().isEmpty()) {
             byKey.remove(bucket.signature());
             ordered.reorder(bucket.user());
@@ -261,6 +281,17 @@ public final class SchedulingQueue {
         } else if (bucket.isUnschedulable() && bucket.awaitsEnqueue()) {
             awaitingEnqueue.add(bucket.firstKey());
             toVoteOn.add(bucket);
+        }
+    }
+
+    private void regroup(PendingBucket bucket, @Nullable AlikeBuckets before) {
+        AlikeBuckets.Key key = bucket.gangs().isEmpty() ? null : AlikeBuckets.Key.of(bucket);
+        bucket.alike = key == null ? null : waitingForCapacity.computeIfAbsent(key, AlikeBuckets::new);
+        if (bucket.alike != null) {
+            bucket.alike.add(bucket);
+        }
+        if (before != null && before.gangs() == 0) {
+            waitingForCapacity.remove(before.key);
         }
     }
 }

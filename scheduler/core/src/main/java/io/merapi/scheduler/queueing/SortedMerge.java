@@ -10,7 +10,7 @@ import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Merges sorted sequences lazily, so that reading the first few elements costs little. */
-public final class SortedMerge<T> implements Iterator<T> {
+final class SortedMerge<T> implements Iterator<T> {
     private record Head<T>(T element, Iterator<T> rest) {}
 
     private final Comparator<? super T> order;
@@ -26,7 +26,7 @@ public final class SortedMerge<T> implements Iterator<T> {
     }
 
     /** No sequence may be empty, and they must come in the order of their first elements. */
-    public static <T> Stream<T> of(Iterable<? extends Iterable<T>> sequences, Comparator<? super T> order) {
+    static <T> Stream<T> of(Iterable<? extends Iterable<T>> sequences, Comparator<? super T> order) {
         return StreamSupport.stream(
                 Spliterators.spliteratorUnknownSize(
                         new SortedMerge<>(sequences.iterator(), order), Spliterator.ORDERED),

@@ -100,6 +100,10 @@ final class ReservationHolders {
                 .map(Map.Entry::getKey);
     }
 
+    boolean anyIn(QueueInfo queue) {
+        return byGang.keySet().stream().anyMatch(holder -> queue.equals(holder.queue()));
+    }
+
     Stream<Gang> competingInQueue(PendingBucket bucket) {
         return competing(bucket).filter(holder -> bucket.signature().queue().equals(holder.queue()));
     }

@@ -1,5 +1,8 @@
 package io.merapi.scheduler.reservation;
 
+import io.merapi.scheduler.framework.UserStanding;
+import io.merapi.scheduler.queueing.GangOrder;
+import java.util.PriorityQueue;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -10,7 +13,6 @@ import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
-import io.merapi.scheduler.queueing.SortedMerge;
 import io.merapi.scheduler.queueing.UserRank;
 import java.time.Duration;
 import java.time.Instant;
@@ -30,21 +32,25 @@ import java.util.stream.Stream;
  * The gangs that wait for their minimum, and which of them are starving, which means that they have waited too long.
  */
 final class StarvationTracker {
-    private record Entry(Gang gang, QueueInfo queue, UserRank user, int priority, Instant due) {}
+    private record Entry(Gang gang, QueueInfo queue, UserRank user, UserStanding standing, int priority, Instant due) {
+        Entry frozen() {
+            double value = standing.value();
+            return new Entry(gang, queue, user, () -> value, priority, due);
+        }
+    }
 
     private static final Comparator<Entry> BY_DUE = Comparator.comparing(Entry::due)
             .thenComparing(entry -> entry.gang().name())
             .thenComparing(entry -> entry.gang().namespace());
-    /** A user's standing changes, so a sorted set may hold only the entries of one user. */
     private static final Comparator<Entry> IN_TURN = Comparator.<Entry>comparingLong(entry -> -(long) entry.priority())
-            .thenComparingDouble(entry -> entry.user().value())
+            .thenComparingDouble(entry -> entry.standing().value())
             .thenComparing(BY_DUE);
 
     private final Map<Gang, Entry> entries = new HashMap<>();
     private final NavigableSet<Entry> upcoming = new TreeSet<>(BY_DUE);
 
-    /** The starving gangs by queue and user. The queue that got a reservation longest ago comes first. */
-    private final SequencedMap<QueueInfo, Map<UserRank, NavigableSet<Entry>>> byQueue = new LinkedHashMap<>();
+    /** The starving gangs by queue. The queue that got a reservation longest ago comes first. */
+    private final SequencedMap<QueueInfo, GangOrder<Entry>> byQueue = new LinkedHashMap<>();
 
     private final GangCache gangs;
     private final Framework framework;
@@ -80,7 +86,7 @@ final class StarvationTracker {
     }
 
     private void track(Gang gang, UserRank user, int priority, Instant due) {
-        var entry = new Entry(gang, requireNonNull(gang.queue()), user, priority, due);
+        var entry = new Entry(gang, requireNonNull(gang.queue()), user, user, priority, due);
         if (!entry.equals(entries.get(gang))) {
             forget(gang);
             entries.put(gang, entry);
@@ -91,10 +97,11 @@ final class StarvationTracker {
     private void forget(Gang gang) {
         Entry entry = entries.remove(gang);
         if (entry != null && !upcoming.remove(entry)) {
-            Map<UserRank, NavigableSet<Entry>> byUser = requireNonNull(byQueue.get(entry.queue()));
-            byUser.computeIfPresent(
-                    entry.user(), (_, starving) -> starving.remove(entry) && starving.isEmpty() ? null : starving);
-            byQueue.remove(entry.queue(), Map.of());
+            GangOrder<Entry> starving = requireNonNull(byQueue.get(entry.queue()));
+            starving.remove(entry);
+            if (starving.isEmpty()) {
+                byQueue.remove(entry.queue());
+            }
         }
     }
 
@@ -103,9 +110,7 @@ final class StarvationTracker {
         boolean any = false;
         while (!upcoming.isEmpty() && !upcoming.first().due().isAfter(cycle.now())) {
             Entry entry = upcoming.removeFirst();
-            byQueue.computeIfAbsent(entry.queue(), _ -> new LinkedHashMap<>())
-                    .computeIfAbsent(entry.user(), _ -> new TreeSet<>(IN_TURN))
-                    .add(entry);
+            byQueue.computeIfAbsent(entry.queue(), _ -> new GangOrder<>(IN_TURN, Entry::user, Entry::frozen)).add(entry);
             any = true;
         }
         if (!upcoming.isEmpty()) {
@@ -116,7 +121,7 @@ final class StarvationTracker {
 
     /** How many users of the queue have starving gangs. */
     int usersIn(QueueInfo queue) {
-        return byQueue.getOrDefault(queue, Map.of()).size();
+        return Optional.ofNullable(byQueue.get(queue)).map(GangOrder::users).orElse(0);
     }
 
     List<QueueInfo> queues() {
@@ -125,9 +130,12 @@ final class StarvationTracker {
 
     /** The queue's starving gangs: higher priority first, then in the order of their users, and then those that have starved longest. */
     Stream<Gang> in(QueueInfo queue) {
-        var byUser = new ArrayList<>(byQueue.getOrDefault(queue, Map.of()).values());
-        byUser.sort(Comparator.comparing(NavigableSet::first, IN_TURN));
-        return SortedMerge.of(byUser, IN_TURN).map(Entry::gang);
+        GangOrder<Entry> starving = byQueue.get(queue);
+        return starving == null ? Stream.empty() : starving.stream().map(Entry::gang);
+    }
+
+    void standingChanged(QueueInfo queue, UserRank user) {
+        Optional.ofNullable(byQueue.get(queue)).ifPresent(starving -> starving.standingChanged(user));
     }
 
     void reservedIn(QueueInfo queue) {

@@ -63,6 +63,7 @@ public final class StarvingGangs {
         this.limiter = limiter;
         this.events = cache.events().subscribe(ReservationAction.EVENTS);
         this.starving = new StarvationTracker(cache.gangs(), framework);
+schedulingQueue.onStandingChanged(starving::standingChanged);
         this.messages = new ReservationMessages(cache.gangs(), schedulingQueue, postponed);
         this.settings = framework.config().actionSettings().reservation();
     }
@@ -105,6 +106,10 @@ public final class StarvingGangs {
         Set<Pool> awaited = new HashSet<>();
         ReservationTurns.Round round = turns.newRound(limiter, cycle);
         for (QueueInfo queue : queues) {
+            // At the limit, a gang can only take over a reservation of its own queue.
+            if (reservationHolders.size() >= settings.limit() && !reservationHolders.anyIn(queue)) {
+                continue;
+            }
             limiter.spend(starving.usersIn(queue) / 16, cycle);
             for (Gang gang : starving.in(queue)
                     .filter(each -> ReservationState.of(each).reservation == null)

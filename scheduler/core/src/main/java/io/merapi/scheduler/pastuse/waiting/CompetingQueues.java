@@ -1,5 +1,7 @@
 package io.merapi.scheduler.pastuse.waiting;
 
+import io.merapi.scheduler.queueing.SchedulingQueue;
+import io.merapi.scheduler.queueing.AlikeBuckets;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.WaitReason;
@@ -51,15 +53,16 @@ final class CompetingQueues {
     private final QueueStandings standings;
     private final Map<Demand, Backlog> backlogs = new LinkedHashMap<>();
 
-    CompetingQueues(Collection<PendingBucket> buckets, QueueStandings standings) {
+    CompetingQueues(SchedulingQueue schedulingQueue, QueueStandings standings) {
         this.standings = standings;
-        for (PendingBucket bucket : buckets) {
+        for (AlikeBuckets alike : schedulingQueue.waitingForCapacity()) {
+PendingBucket bucket = alike.any();
             if (competes(bucket)) {
                 Demand demand = Demand.of(bucket, standings);
                 long size = demand.sizeOf(bucket);
                 backlogs.merge(
                         demand,
-                        new Backlog(demand, bucket.gangs().size(), size),
+                        new Backlog(demand, alike.gangs(), size),
                         (a, b) -> new Backlog(demand, a.gangs() + b.gangs(), Math.min(a.smallest(), b.smallest())));
             }
         }

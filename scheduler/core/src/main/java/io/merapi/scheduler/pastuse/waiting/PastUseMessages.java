@@ -1,5 +1,6 @@
 package io.merapi.scheduler.pastuse.waiting;
 
+import io.merapi.scheduler.pastuse.QueueRanking;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEvent;
 import io.merapi.scheduler.cache.ClusterEventCounters;
@@ -114,16 +115,19 @@ public final class PastUseMessages {
     private boolean review(QueueStandings known, CurrentCycle cycle) {
         events.markHandled();
         reviewAt = Instant.MAX;
-        limiter.spend(schedulingQueue.all().size(), cycle);
-        var queues = new CompetingQueues(schedulingQueue.all(), known);
+        limiter.spend(schedulingQueue.waitingForCapacity().size(), cycle);
+        var queues = new CompetingQueues(schedulingQueue, known);
+        var ranking = new QueueRanking<>(known, queues.all().stream().map(Backlog::demand).toList(), Demand::queue, Demand::measure);
         Map<Demand, Instant> before = behind;
         behind = new HashMap<>();
         for (Backlog backlog : queues.all()) {
             Demand demand = backlog.demand();
             Instant last = before.get(demand);
-            if (queues.against(demand)
-                    .anyMatch(other ->
-                            queues.exceeds(demand, other.demand().queue(), last == null ? 1 : CLEARLY_FIRST))) {
+            if (ranking.exceededBy(demand.queue(), demand.measure(), last == null ? 1 : CLEARLY_FIRST)
+                    .anyMatch(other -> {
+                        limiter.spend(1, cycle);
+                        return queues.takeTurns(demand, other);
+                    })) {
                 behind.put(demand, cycle.now());
             } else if (last != null && backlog.gangs() > SMALL_BACKLOG) {
                 keepUntil(demand, last, last.plusSeconds(backlog.gangs()), cycle.now());

@@ -102,7 +102,7 @@ public final class ReservationTurns {
             return Set.of();
         }
         if (events.take() || lastSeen == null) {
-            lastSeen = new CompetingQueues(schedulingQueue.all(), known);
+            lastSeen = new CompetingQueues(schedulingQueue, known);
         }
         CompetingQueues queues = lastSeen;
         Demand demand = demandOf(bucket);
@@ -166,8 +166,8 @@ public final class ReservationTurns {
 
         private CompetingQueues competing(QueueStandings known) {
             if (competing == null) {
-                scanCost.accept(schedulingQueue.all().size());
-                competing = new CompetingQueues(schedulingQueue.all(), known);
+                scanCost.accept(schedulingQueue.waitingForCapacity().size());
+                competing = new CompetingQueues(schedulingQueue, known);
                 recent.observe(competing.all(), cache.now());
             }
             return competing;
