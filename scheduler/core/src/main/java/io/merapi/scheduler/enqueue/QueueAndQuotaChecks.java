@@ -16,6 +16,7 @@ import io.merapi.scheduler.queueing.SchedulingQueue;
 import io.merapi.scheduler.queueing.SchedulingSignature;
 import io.merapi.scheduler.resourcequota.ResourceQuotaCheck;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -41,6 +42,10 @@ public final class QueueAndQuotaChecks implements RequeueHooks {
 
     private final ClusterEventCounters.Subscription jobsEnded;
     private boolean limitMet;
+
+    private long layoutVersion = -1;
+    private List<QueueInfo> withJobLimit = List.of();
+    private final Set<QueueInfo> atJobLimit = new HashSet<>();
 
     public QueueAndQuotaChecks(
             ClusterCache cache, Framework framework, SchedulingQueue schedulingQueue, ResourceQuotaCheck quotas) {
@@ -89,13 +94,43 @@ public final class QueueAndQuotaChecks implements RequeueHooks {
             if (!head.equals(heads.put(queue, head))) {
                 schedulingQueue.activate(bucket -> bucket.signature().queue().equals(queue)
                         && bucket.waitsFor(WaitReason.Code.BEHIND_IN_QUEUE)
-                        && (!isBehind(bucket) || jobLimit(bucket) != null));
+                        && !isBehind(bucket));
             }
         }
+        requeueIfLimitReached();
         if (jobsEnded.take() && limitMet) {
             schedulingQueue.activate(
                     bucket -> bucket.waitsFor(WaitReason.Code.QUEUE_AT_JOB_LIMIT) && jobLimit(bucket) == null);
         }
+    }
+
+    /** Gangs that waited for something else get the limit as their reason, and so stop counting for the fair shares. */
+    private void requeueIfLimitReached() {
+        if (layoutVersion != cache.layoutVersion()) {
+            layoutVersion = cache.layoutVersion();
+            withJobLimit = cache.queues().all().stream()
+                    .filter(queue -> queue.spec().options().maxRunningJobs() != null)
+                    .toList();
+            atJobLimit.clear();
+        }
+        boolean reached = false;
+        for (QueueInfo queue : withJobLimit) {
+            if (isAtJobLimit(queue)) {
+                reached |= atJobLimit.add(queue);
+            } else {
+                atJobLimit.remove(queue);
+            }
+        }
+        if (reached) {
+            schedulingQueue.activate(
+                    bucket -> (bucket.waitsForCapacity() || bucket.waitsFor(WaitReason.Code.BEHIND_IN_QUEUE))
+                            && jobLimit(bucket) != null);
+        }
+    }
+
+    private static boolean isAtJobLimit(QueueInfo queue) {
+        Integer limit = queue.spec().options().maxRunningJobs();
+        return limit != null && queue.runningJobs() >= limit;
     }
 
     private boolean isBehind(PendingBucket bucket) {
@@ -126,13 +161,12 @@ public final class QueueAndQuotaChecks implements RequeueHooks {
             return null;
         }
         for (QueueInfo each : bucket.signature().queue().pathToRoot()) {
-            Integer limit = each.spec().options().maxRunningJobs();
-            if (limit != null && each.runningJobs() >= limit) {
+            if (isAtJobLimit(each)) {
                 limitMet = true;
                 return new WaitReason(
                         WaitReason.Code.QUEUE_AT_JOB_LIMIT,
                         "queue \"" + each.name() + "\" runs as many jobs as its " + Keys.MAX_RUNNING_JOBS + " of "
-                                + limit + " allows");
+                                + each.spec().options().maxRunningJobs() + " allows");
             }
         }
         return null;

@@ -1,7 +1,5 @@
 package io.merapi.scheduler.holdlimit;
 
-import java.util.Set;
-import io.merapi.scheduler.queueing.AlikeBuckets;
 import io.merapi.scheduler.cache.Assignment;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
@@ -12,6 +10,7 @@ import io.merapi.scheduler.enqueue.SchedulabilityCheck;
 import io.merapi.scheduler.hold.CapacityHold;
 import io.merapi.scheduler.placement.PlacementAttempt;
 import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.queueing.AlikeBuckets;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingQueue;
 import io.merapi.scheduler.reservation.ReservationAction;
@@ -20,6 +19,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
@@ -71,10 +71,10 @@ public final class IdleCapacityMeter {
                 Map<Pool, Double> fractions = new HashMap<>();
                 scanCost += schedulingQueue.waitingForCapacity().size() / 16;
                 schedulingQueue.waitingForCapacity().stream()
-.filter(alike -> mayBeKeptWaiting(alike.any(), hold, free.keySet()))
-.flatMap(AlikeBuckets::stream)
-.filter(bucket -> !bucket.first().equals(hold.gang()))
-.limit(MAX_TRIED)
+                        .filter(alike -> mayBeKeptWaiting(alike.any(), hold, free.keySet()))
+                        .flatMap(AlikeBuckets::stream)
+                        .filter(bucket -> !bucket.first().equals(hold.gang()))
+                        .limit(MAX_TRIED)
                         .filter(bucket -> starts.computeIfAbsent(bucket, this::starts))
                         .limit(MAX_FOUND)
                         .forEach(bucket -> count(hold, free, bucket, fractions));
@@ -86,7 +86,8 @@ public final class IdleCapacityMeter {
     }
 
     private static boolean mayBeKeptWaiting(PendingBucket bucket, CapacityHold hold, Set<Pool> held) {
-        return (!Collections.disjoint(held, bucket.pools()) || !capability(hold, bucket).isZero())
+        return (!Collections.disjoint(held, bucket.pools())
+                        || !capability(hold, bucket).isZero())
                 && bucket.requested().fitsIn(Pool.sum(bucket.pools(), Pool::free));
     }
 

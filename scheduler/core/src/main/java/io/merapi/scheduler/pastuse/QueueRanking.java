@@ -35,7 +35,9 @@ public final class QueueRanking<T> {
                 sorted.computeIfAbsent(level.siblings(), _ -> new ArrayList<>()).add(new Entry<>(level, item));
             }
         }
-        sorted.values().forEach(entries -> entries.sort(Comparator.comparingDouble(entry -> entry.level().standing().past())));
+        sorted.values()
+                .forEach(entries -> entries.sort(Comparator.comparingDouble(
+                        entry -> entry.level().standing().past())));
     }
 
     /** The items of the queues of equal priority whose past use this queue {@linkplain Standing#exceeds exceeds}. */
@@ -51,7 +53,8 @@ public final class QueueRanking<T> {
         List<Level> levels = new ArrayList<>();
         Branch parent = null;
         for (Branch branch : standings.pathOf(queue)) {
-            levels.add(new Level(new Siblings(parent, measure, queue.spec().priority()), branch, standings.of(branch, measure)));
+            levels.add(new Level(
+                    new Siblings(parent, measure, queue.spec().priority()), branch, standings.of(branch, measure)));
             parent = branch;
         }
         return levels;

@@ -1,12 +1,11 @@
 package io.merapi.scheduler.queueing;
 
-import java.util.function.UnaryOperator;
-import io.merapi.scheduler.framework.JobOrderKey;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,7 +20,7 @@ final class FirstKeyIndex<K, C> {
 
     /** {@code freeze} copies a key so that it keeps its place when its user's standing changes. */
     FirstKeyIndex(Comparator<K> order, UnaryOperator<K> freeze) {
-this.freeze = freeze;
+        this.freeze = freeze;
         this.sorted = new TreeMap<>(order);
     }
 

@@ -1,6 +1,5 @@
 package io.merapi.scheduler.reservation;
 
-
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.pastuse.waiting.FollowingReservations;
 import io.merapi.scheduler.queueing.PendingBucket;

@@ -1,8 +1,5 @@
 package io.merapi.scheduler.reservation;
 
-import io.merapi.scheduler.framework.UserStanding;
-import io.merapi.scheduler.queueing.GangOrder;
-import java.util.PriorityQueue;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -13,10 +10,11 @@ import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.framework.UserStanding;
+import io.merapi.scheduler.queueing.GangOrder;
 import io.merapi.scheduler.queueing.UserRank;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -110,7 +108,8 @@ final class StarvationTracker {
         boolean any = false;
         while (!upcoming.isEmpty() && !upcoming.first().due().isAfter(cycle.now())) {
             Entry entry = upcoming.removeFirst();
-            byQueue.computeIfAbsent(entry.queue(), _ -> new GangOrder<>(IN_TURN, Entry::user, Entry::frozen)).add(entry);
+            byQueue.computeIfAbsent(entry.queue(), _ -> new GangOrder<>(IN_TURN, Entry::user, Entry::frozen))
+                    .add(entry);
             any = true;
         }
         if (!upcoming.isEmpty()) {

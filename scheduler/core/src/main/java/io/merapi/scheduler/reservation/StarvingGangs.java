@@ -1,6 +1,5 @@
 package io.merapi.scheduler.reservation;
 
-
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEvent;
 import io.merapi.scheduler.cache.ClusterEventCounters;
@@ -63,7 +62,7 @@ public final class StarvingGangs {
         this.limiter = limiter;
         this.events = cache.events().subscribe(ReservationAction.EVENTS);
         this.starving = new StarvationTracker(cache.gangs(), framework);
-schedulingQueue.onStandingChanged(starving::standingChanged);
+        schedulingQueue.onStandingChanged(starving::standingChanged);
         this.messages = new ReservationMessages(cache.gangs(), schedulingQueue, postponed);
         this.settings = framework.config().actionSettings().reservation();
     }

@@ -72,6 +72,20 @@ class UnusableDemandTest {
     }
 
     @Test
+    void aGangThatWaitedForCapacityUntilItsQueueReachedTheJobLimit() {
+        cluster.add(queue("x").annotated(Keys.MAX_RUNNING_JOBS, "1"))
+                .add(job("all", pods(8).minAvailable(1).with(NVIDIA, 1)).inQueue("b"))
+                .advanceSeconds(5);
+        cluster.add(gang("stuck", "x", 8)).advanceSeconds(5);
+        assertThat(cluster.job("stuck").reason()).isEqualTo("NotEnoughResources");
+
+        cluster.add(job("running", pods(1)).inQueue("x")).advanceSeconds(5);
+        assertThat(cluster.job("stuck").reason()).isEqualTo("QueueAtJobLimit");
+        cluster.add(gang("half", "a", 4)).advanceSeconds(5).assertSteadyState();
+        assertThat(cluster.runningPods("half")).hasSize(4);
+    }
+
+    @Test
     void itReclaimsItsShareAsSoonAsItsQueueIsBelowTheJobLimit() {
         cluster.add(queue("x").annotated(Keys.MAX_RUNNING_JOBS, "1"))
                 .add(job("running", pods(1)).inQueue("x"));

@@ -269,7 +269,8 @@ class UserOrderTest {
     /** The user "large" has taken the pool over from "small", and has by now used about 4% more. */
     private void turnOfLargeGangs() {
         addGpus(8);
-        IntStream.range(0, 8).forEach(index -> cluster.add(gpus("small-" + index, "small", 1).runsFor(10 * HOUR)));
+        IntStream.range(0, 8)
+                .forEach(index -> cluster.add(gpus("small-" + index, "small", 1).runsFor(10 * HOUR)));
         cluster.runUntilIdle().advanceSeconds(10 * HOUR - 60);
         IntStream.range(0, 3).forEach(index -> cluster.add(gpus("large-" + index, "large", 8)));
         cluster.advanceSeconds(HOUR).add(gpus("waiting", "small", 1)).advanceSeconds(9 * HOUR);

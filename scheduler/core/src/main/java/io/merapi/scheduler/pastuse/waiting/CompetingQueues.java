@@ -1,13 +1,13 @@
 package io.merapi.scheduler.pastuse.waiting;
 
-import io.merapi.scheduler.queueing.SchedulingQueue;
-import io.merapi.scheduler.queueing.AlikeBuckets;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.pastuse.QueueStandings;
 import io.merapi.scheduler.pastuse.UseMeasure;
+import io.merapi.scheduler.queueing.AlikeBuckets;
 import io.merapi.scheduler.queueing.PendingBucket;
+import io.merapi.scheduler.queueing.SchedulingQueue;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -56,7 +56,7 @@ final class CompetingQueues {
     CompetingQueues(SchedulingQueue schedulingQueue, QueueStandings standings) {
         this.standings = standings;
         for (AlikeBuckets alike : schedulingQueue.waitingForCapacity()) {
-PendingBucket bucket = alike.any();
+            PendingBucket bucket = alike.any();
             if (competes(bucket)) {
                 Demand demand = Demand.of(bucket, standings);
                 long size = demand.sizeOf(bucket);

@@ -1,6 +1,5 @@
 package io.merapi.scheduler.pastuse.waiting;
 
-import io.merapi.scheduler.pastuse.QueueRanking;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEvent;
 import io.merapi.scheduler.cache.ClusterEventCounters;
@@ -9,6 +8,7 @@ import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
 import io.merapi.scheduler.feature.ClusterScanRateLimiter;
 import io.merapi.scheduler.feature.CurrentCycle;
+import io.merapi.scheduler.pastuse.QueueRanking;
 import io.merapi.scheduler.pastuse.QueueStandings;
 import io.merapi.scheduler.pastuse.waiting.CompetingQueues.Backlog;
 import io.merapi.scheduler.pastuse.waiting.CompetingQueues.Demand;
@@ -117,7 +117,8 @@ public final class PastUseMessages {
         reviewAt = Instant.MAX;
         limiter.spend(schedulingQueue.waitingForCapacity().size(), cycle);
         var queues = new CompetingQueues(schedulingQueue, known);
-        var ranking = new QueueRanking<>(known, queues.all().stream().map(Backlog::demand).toList(), Demand::queue, Demand::measure);
+        var ranking = new QueueRanking<>(
+                known, queues.all().stream().map(Backlog::demand).toList(), Demand::queue, Demand::measure);
         Map<Demand, Instant> before = behind;
         behind = new HashMap<>();
         for (Backlog backlog : queues.all()) {
