@@ -27,6 +27,15 @@ class FairnessExperimentTest {
     }
 
     @Test
+    void usersWithGangsOfUnlikeSizesGetEqualGpuHours() {
+        SteadyDemand unlike = SteadyDemand.cases(trace, 1).stream()
+                .filter(demand -> demand.name().contains("users, with gangs"))
+                .findFirst()
+                .orElseThrow();
+        assertThat(unlike.run(SchedulerConfigParser.builtIn()).worstError()).isLessThan(0.05);
+    }
+
+    @Test
     void noJobOfAHeavyUserStartsWhileALightUsersJobWaits() {
         assertThat(LightUser.run(trace, SchedulerConfigParser.builtIn()).mostJobsAhead())
                 .isZero();

@@ -77,7 +77,7 @@ public final class ReservationAction implements RequeueHooks {
         this.schedulingQueue = schedulingQueue;
         this.settings = framework.config().actionSettings().reservation();
         this.reserver = new Reserver(
-                cache, placer, reservationHolders, suspended, turns, following, limiter, settings.holdFor());
+                cache, placer, reservationHolders, suspended, users, turns, following, limiter, settings.holdFor());
         this.starving = new StarvingGangs(
                 cache, framework, schedulingQueue, reserver, reservationHolders, users, turns, postponed, limiter);
         this.access = new ReservedCapacityAccess(reservationHolders, users, following);

@@ -104,13 +104,18 @@ public final class ReservationPlanner {
                 Comparator.comparing(ending -> !queue.equals(ending.assignment().queue())));
     }
 
-    /** Among the pods that may end soon, waits for those of these queues before any others. */
-    void preferQueues(Set<QueueInfo> queues) {
-        if (!queues.isEmpty() && ReservationState.of(gang).futureVictims.isEmpty()) {
+    /** Among the pods that may end soon, waits for those of these queues, and of these users of its own queue, before any others. */
+    void preferPodsOf(Set<QueueInfo> queues, Set<String> users) {
+        if (!(queues.isEmpty() && users.isEmpty()) && ReservationState.of(gang).futureVictims.isEmpty()) {
             Instant soon = cache.now().plus(ReservationIdleCost.NEAR);
             endings.sort(Comparator.comparing(ending -> ending.time().isAfter(soon)
-                    || !queues.contains(ending.assignment().queue())));
+                    || !(queues.contains(ending.assignment().queue()) || isOfAny(users, ending.assignment()))));
         }
+    }
+
+    private boolean isOfAny(Set<String> users, Assignment assignment) {
+        Gang owner = assignment.gang();
+        return owner != null && queue.equals(assignment.queue()) && users.contains(owner.user());
     }
 
     /** What planning costs, in units of {@link io.merapi.scheduler.feature.ClusterScanRateLimiter}. */

@@ -30,6 +30,7 @@ final class Reserver {
     private final Placer placer;
     private final ReservationHolders reservationHolders;
     private final SuspendedReservations suspended;
+    private final UserPrecedence users;
     private final ReservationTurns turns;
     private final FollowingReservations following;
     private final ClusterScanRateLimiter limiter;
@@ -41,7 +42,7 @@ final class Reserver {
             Placer placer,
             ReservationHolders reservationHolders,
             SuspendedReservations suspended,
-            ReservationTurns turns,
+            UserPrecedence users, ReservationTurns turns,
             FollowingReservations following,
             ClusterScanRateLimiter limiter,
             Duration holdFor) {
@@ -49,6 +50,7 @@ final class Reserver {
         this.placer = placer;
         this.reservationHolders = reservationHolders;
         this.suspended = suspended;
+this.users = users;
         this.turns = turns;
         this.following = following;
         this.limiter = limiter;
@@ -70,7 +72,7 @@ final class Reserver {
         if (turns.followsOwnQueue(bucket) && turns.newRound(limiter, cycle).isContested(bucket)) {
             planner.preferOwnQueue();
         } else {
-            planner.preferQueues(turns.queuesThatOwe(bucket));
+            planner.preferPodsOf(turns.queuesThatOwe(bucket), users.usersThatOwe(bucket));
         }
         Reservation reservation;
         try (var _ = ReservationAction.simulateRemove(ignorable)) {

@@ -1,5 +1,6 @@
 package io.merapi.scheduler.reservation;
 
+import java.util.stream.Collectors;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.Gang;
@@ -58,6 +59,20 @@ final class UserPrecedence {
                         .bucketsOf(own.signature().queue(), own.user()::isAheadOf)
                         .anyMatch(
                                 other -> other.waitsForCapacity() && !Collections.disjoint(other.pools(), own.pools()));
+    }
+
+    /**
+     * The users who have used more than the bucket's, and wait with smaller gangs. They refill their own nodes whatever
+     * the order of users, so the bucket's user can catch up only by reserving those.
+     */
+    Set<String> usersThatOwe(PendingBucket bucket) {
+        UserRank own = bucket.user();
+        return schedulingQueue
+                .bucketsOf(bucket.signature().queue(), own::isAheadOf)
+                .filter(other -> other.waitsForCapacity()
+                        && other.requested().get(own.resource()) < bucket.requested().get(own.resource()))
+                .map(other -> other.first().user())
+                .collect(Collectors.toSet());
     }
 
     /**
