@@ -106,7 +106,8 @@ public final class ReservationPlanner {
 
     /** Among the pods that may end soon, waits for those of these queues, and of these users of its own queue, before any others. */
     void preferPodsOf(Set<QueueInfo> queues, Set<String> users) {
-        if (!(queues.isEmpty() && users.isEmpty()) && ReservationState.of(gang).futureVictims.isEmpty()) {
+        if (!(queues.isEmpty() && users.isEmpty())
+                && ReservationState.of(gang).futureVictims.isEmpty()) {
             Instant soon = cache.now().plus(ReservationIdleCost.NEAR);
             endings.sort(Comparator.comparing(ending -> ending.time().isAfter(soon)
                     || !(queues.contains(ending.assignment().queue()) || isOfAny(users, ending.assignment()))));

@@ -42,7 +42,8 @@ final class Reserver {
             Placer placer,
             ReservationHolders reservationHolders,
             SuspendedReservations suspended,
-            UserPrecedence users, ReservationTurns turns,
+            UserPrecedence users,
+            ReservationTurns turns,
             FollowingReservations following,
             ClusterScanRateLimiter limiter,
             Duration holdFor) {
@@ -50,7 +51,7 @@ final class Reserver {
         this.placer = placer;
         this.reservationHolders = reservationHolders;
         this.suspended = suspended;
-this.users = users;
+        this.users = users;
         this.turns = turns;
         this.following = following;
         this.limiter = limiter;

@@ -1,6 +1,5 @@
 package io.merapi.scheduler.reservation;
 
-import java.util.stream.Collectors;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.Gang;
@@ -18,6 +17,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -70,7 +70,8 @@ final class UserPrecedence {
         return schedulingQueue
                 .bucketsOf(bucket.signature().queue(), own::isAheadOf)
                 .filter(other -> other.waitsForCapacity()
-                        && other.requested().get(own.resource()) < bucket.requested().get(own.resource()))
+                        && other.requested().get(own.resource())
+                                < bucket.requested().get(own.resource()))
                 .map(other -> other.first().user())
                 .collect(Collectors.toSet());
     }
