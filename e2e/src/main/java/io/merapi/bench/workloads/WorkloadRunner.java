@@ -69,7 +69,7 @@ public final class WorkloadRunner {
                 case STUCK -> measureStuck();
                 case LATENCY -> measureLatency();
                 case BACKLOG -> measureBacklog();
-                case START, CORE, TRACE, PACKING ->
+                case START, CORE, TRACE, PACKING, FAIRNESS ->
                     throw new IllegalArgumentException(workload + " has a runner of its own");
             }
         } catch (TimeLimitException e) {
