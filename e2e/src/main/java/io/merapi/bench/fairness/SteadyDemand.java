@@ -14,8 +14,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** Tenants who always have more jobs waiting than their share could run, for one week. */
-record SteadyDemand(String name, int gpus, List<Tenant> tenants) {
+/**
+ * Tenants who always have more jobs waiting than their share could run, for one week.
+ *
+ * @param atFixedRate whether jobs arrive at twice the rate that a tenant's share could run. Otherwise a tenant submits
+ *     only to replace the jobs that have started, so the gangs that are hard to place come to fill its backlog.
+ */
+record SteadyDemand(String name, int gpus, List<Tenant> tenants, boolean atFixedRate) {
     static final Duration WEEK = Duration.ofDays(7);
 
     /** @param jobs submitted in this order, from the first again after the last */
@@ -37,13 +42,21 @@ record SteadyDemand(String name, int gpus, List<Tenant> tenants) {
                 upToFourHours.where(job -> job.gpus() == 8),
                 upToFourHours.where(job -> job.gpus() == 32));
         int gpus = Math.max(8, 64 / shrink) * TenantCluster.GPUS_PER_NODE;
+        SteadyDemand allQueues = queues(all.size() + " queues, with weights of 1, 2 and 3", gpus, all, 1, 2, 3);
+        SteadyDemand allUsers = users(all.size() + " users", gpus, all);
         return List.of(
-                queues(all.size() + " queues, with weights of 1, 2 and 3", gpus, all, 1, 2, 3),
-                users(all.size() + " users", gpus, all),
+                allQueues,
+                allUsers,
                 queues("2 queues, with weights of 3 and 1", 1, oneGpu, 3, 1),
                 users("2 users", 1, oneGpu),
                 queues("3 queues, with gangs of 1, 8 and 32 GPUs", 64, unlike, 1),
-                users("3 users, with gangs of 1, 8 and 32 GPUs", 64, unlike));
+                users("3 users, with gangs of 1, 8 and 32 GPUs", 64, unlike),
+                allQueues.withFixedRate(),
+                allUsers.withFixedRate());
+    }
+
+    private SteadyDemand withFixedRate() {
+        return new SteadyDemand(name + ", submitting at a fixed rate", gpus, tenants, true);
     }
 
     private static SteadyDemand queues(String name, int gpus, List<PhillyTrace> jobs, int... weights) {
@@ -55,7 +68,8 @@ record SteadyDemand(String name, int gpus, List<Tenant> tenants) {
                                 new Owner("queue-" + index, "user"),
                                 weights[index % weights.length],
                                 jobs.get(index).jobs()))
-                        .toList());
+                        .toList(),
+                false);
     }
 
     private static SteadyDemand users(String name, int gpus, List<PhillyTrace> jobs) {
@@ -67,7 +81,8 @@ record SteadyDemand(String name, int gpus, List<Tenant> tenants) {
                                 new Owner("queue", "user-" + index),
                                 1,
                                 jobs.get(index).jobs()))
-                        .toList());
+                        .toList(),
+                false);
     }
 
     FairnessResult.Shares run(SchedulerConfig config) {
@@ -80,7 +95,12 @@ record SteadyDemand(String name, int gpus, List<Tenant> tenants) {
             submitters.put(tenant.owner(), submitter);
             submitter.fillBacklog();
         }
-        cluster.onStart(job -> requireNonNull(submitters.get(job.owner)).replace(job));
+        if (atFixedRate) {
+            tenants.forEach(
+                    tenant -> requireNonNull(submitters.get(tenant.owner())).submitAtFixedRate());
+        } else {
+            cluster.onStart(job -> requireNonNull(submitters.get(job.owner)).replace(job));
+        }
         Instant end = TenantCluster.START.plus(WEEK);
         cluster.clock().runUntil(end);
 
@@ -101,22 +121,22 @@ record SteadyDemand(String name, int gpus, List<Tenant> tenants) {
                 / tenants.stream().mapToInt(Tenant::weight).sum();
     }
 
-    /** Keeps one tenant's waiting jobs above a number of GPUs. */
+    /** Submits one tenant's jobs, so that they ask for a number of GPUs. */
     private static final class Submitter {
         /** So that a tenant is not without a waiting job at the instant when one of its jobs starts. */
         private static final int MIN_WAITING_JOBS = 3;
 
         private final TenantCluster cluster;
         private final Tenant tenant;
-        private final double minWaitingGpus;
+        private final double wantedGpus;
         private int submitted;
         private int waitingJobs;
         private int waitingGpus;
 
-        Submitter(TenantCluster cluster, Tenant tenant, double minWaitingGpus) {
+        Submitter(TenantCluster cluster, Tenant tenant, double wantedGpus) {
             this.cluster = cluster;
             this.tenant = tenant;
-            this.minWaitingGpus = minWaitingGpus;
+            this.wantedGpus = wantedGpus;
         }
 
         void replace(SubmittedJob started) {
@@ -126,12 +146,31 @@ record SteadyDemand(String name, int gpus, List<Tenant> tenants) {
         }
 
         void fillBacklog() {
-            while (waitingGpus < minWaitingGpus || waitingJobs < MIN_WAITING_JOBS) {
-                TraceJob next = tenant.jobs().get(submitted++ % tenant.jobs().size());
-                cluster.submit(tenant.owner(), next.gpus(), next.runTime());
-                waitingJobs++;
-                waitingGpus += next.gpus();
+            while (waitingGpus < wantedGpus || waitingJobs < MIN_WAITING_JOBS) {
+                submitNext();
             }
+        }
+
+        void submitAtFixedRate() {
+            double meanGpuSeconds = tenant.jobs().stream()
+                    .mapToDouble(job -> (double) job.gpus() * job.runTime().toSeconds())
+                    .average()
+                    .orElseThrow();
+            submitEvery(Duration.ofSeconds(Math.max(1, Math.round(meanGpuSeconds / wantedGpus))));
+        }
+
+        private void submitEvery(Duration interval) {
+            cluster.clock().after(interval, () -> {
+                submitNext();
+                submitEvery(interval);
+            });
+        }
+
+        private void submitNext() {
+            TraceJob next = tenant.jobs().get(submitted++ % tenant.jobs().size());
+            cluster.submit(tenant.owner(), next.gpus(), next.runTime());
+            waitingJobs++;
+            waitingGpus += next.gpus();
         }
     }
 }
