@@ -17,7 +17,7 @@ import java.util.stream.IntStream;
 /**
  * Tenants who always have more jobs waiting than their share could run, for one week.
  *
- * @param atFixedRate whether jobs arrive at twice the rate that a tenant's share could run. Otherwise a tenant submits
+ * @param atFixedRate whether jobs also arrive at twice the rate that a tenant's share could run. Otherwise a tenant submits
  *     only to replace the jobs that have started, so the gangs that are hard to place come to fill its backlog.
  */
 record SteadyDemand(String name, int gpus, List<Tenant> tenants, boolean atFixedRate) {
@@ -98,9 +98,8 @@ record SteadyDemand(String name, int gpus, List<Tenant> tenants, boolean atFixed
         if (atFixedRate) {
             tenants.forEach(
                     tenant -> requireNonNull(submitters.get(tenant.owner())).submitAtFixedRate());
-        } else {
-            cluster.onStart(job -> requireNonNull(submitters.get(job.owner)).replace(job));
         }
+        cluster.onStart(job -> requireNonNull(submitters.get(job.owner)).replace(job));
         Instant end = TenantCluster.START.plus(WEEK);
         cluster.clock().runUntil(end);
 
