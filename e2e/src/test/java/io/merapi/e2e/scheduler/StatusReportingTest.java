@@ -69,7 +69,18 @@ class StatusReportingTest {
             for (String queue : List.of("default", "root")) {
                 assertThat(Quantities.amounts(cluster.queue(queue).getStatus().allocated()))
                         .isEqualTo(Map.of(
-                                "cpu", 2000L, "memory", 0L, "pods", 2L, "nvidia.com/gpu", 2L, "merapi.io/gpu", 2000L));
+                                "cpu",
+                                2000L,
+                                "memory",
+                                0L,
+                                "pods",
+                                2L,
+                                "nvidia.com/gpu",
+                                2L,
+                                "merapi.io/gpu",
+                                2000L,
+                                "gpu.merapi.io/nvidia-gpu",
+                                2000L));
             }
             assertThat(cluster.eventsOf("j-w-0")).extracting(Event::getReason).containsExactly("Scheduled");
             assertThat(cluster.service(Component.SCHEDULER)
