@@ -5,6 +5,7 @@ import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.batch.Job;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
@@ -87,10 +88,18 @@ class SimulatePredictionTest {
 
         JsonNode live = shell.json("kubectl merapi why second --search-for=1m");
         String offline = "KUBECONFIG=/dev/null kubectl merapi %s -n " + cluster.namespace();
-        assertThat(shell.json(offline.formatted("why second --search-for=1m --snapshot saved.json")))
-                .isEqualTo(live);
+        JsonNode saved = shell.json(offline.formatted("why second --search-for=1m --snapshot saved.json"));
+        assertThat(saved.at("/fairShare/queues/0/queue").asText()).isEqualTo("default");
+        assertThat(withoutAmountsUsed(saved)).isEqualTo(withoutAmountsUsed(live));
         assertThat(shell.run(offline.formatted("simulate -f saved.json --duration 1h")))
                 .containsPattern("vcjob/second +default +\\+(59|60)m")
                 .contains("Utilisation over");
+    }
+
+    /** The running job adds to them between the snapshot and the live answer. */
+    private static JsonNode withoutAmountsUsed(JsonNode answer) {
+        JsonNode copy = answer.deepCopy();
+        copy.findParents("partUsed").forEach(entry -> ((ObjectNode) entry).remove(List.of("hours", "partUsed")));
+        return copy;
     }
 }
