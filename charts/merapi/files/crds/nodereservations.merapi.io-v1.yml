@@ -55,16 +55,11 @@ spec:
                 x-kubernetes-validations:
                 - message: "must be a duration such as 0s, 90m or 48h"
                   rule: "self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$')"
-                - message: "must be a duration such as 0s, 90m or 48h"
-                  rule: "self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$')"
               duration:
                 description: "How long it lasts, such as 90m or 48h."
                 maxLength: 40
                 type: "string"
                 x-kubernetes-validations:
-                - message: "must be a duration above 0, such as 90m or 48h"
-                  rule: "self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)\
-                    \ > duration('0s')"
                 - message: "must be a duration above 0, such as 90m or 48h"
                   rule: "self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)\
                     \ > duration('0s')"
@@ -97,11 +92,6 @@ spec:
                     type: "object"
                 type: "object"
                 x-kubernetes-validations:
-                - message: "needs matchLabels or matchExpressions; to reserve every\
-                    \ node, require that the label kubernetes.io/hostname exists"
-                  rule: "(has(self.matchLabels) && size(self.matchLabels) > 0) ||\
-                    \ (has(self.matchExpressions) && size(self.matchExpressions) >\
-                    \ 0)"
                 - message: "needs matchLabels or matchExpressions; to reserve every\
                     \ node, require that the label kubernetes.io/hostname exists"
                   rule: "(has(self.matchLabels) && size(self.matchLabels) > 0) ||\

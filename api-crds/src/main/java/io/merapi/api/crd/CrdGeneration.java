@@ -206,6 +206,7 @@ public final class CrdGeneration implements CRDPostProcessor {
             default -> throw new IllegalArgumentException("no description or columns for kind " + kind);
         }
         addFormats("", root);
+        dropRepeatedRules(root);
         return crd;
     }
 
@@ -247,6 +248,19 @@ public final class CrdGeneration implements CRDPostProcessor {
         }
         if (schema.getAdditionalProperties() != null) {
             addFormats(name, schema.getAdditionalProperties().getSchema());
+        }
+    }
+
+    /**
+     * The generator finds a rule of a record's component on both its field and its accessor. Server-side apply, which
+     * Helm 4 uses, refuses a CRD that has a rule twice.
+     */
+    private static void dropRepeatedRules(JSONSchemaProps schema) {
+        schema.setXKubernetesValidations(
+                schema.getXKubernetesValidations().stream().distinct().toList());
+        schema.getProperties().values().forEach(CrdGeneration::dropRepeatedRules);
+        if (schema.getItems() != null) {
+            dropRepeatedRules(schema.getItems().getSchema());
         }
     }
 
