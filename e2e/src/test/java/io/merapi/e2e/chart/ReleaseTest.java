@@ -174,7 +174,7 @@ class ReleaseTest {
             cluster.kubectl(
                     "patch",
                     configuration.get("kind").asText(),
-                    "merapi-admission",
+                    configuration.at("/metadata/name").asText(),
                     "--field-manager=admission",
                     "--patch=" + Json.text(Map.of("webhooks", webhooks)));
         }
