@@ -21,7 +21,7 @@ public final class QueuePolicyDefaults {
     private QueuePolicyDefaults() {}
 
     public static AdmissionResponse apply(AdmissionRequest request, Instant now) {
-        var patch = new JsonPatchBuilder(request.object());
+        var patch = JsonPatchBuilder.ofMetadata(request.object());
         if (request.isUpdate() && isWithinShare(request.object())) {
             JsonNode recorded = SINCE.valueIn(request.oldObject());
             if (!isWithinShare(request.oldObject())) {

@@ -15,6 +15,12 @@ public final class JsonPatchBuilder {
         this.patched = object.deepCopy();
     }
 
+    /** For edits of labels and annotations. It does not copy the spec, which for a large job is most of the heap. */
+    public static JsonPatchBuilder ofMetadata(ObjectNode object) {
+        ObjectNode shallowCopy = object.objectNode().setAll(object);
+        return new JsonPatchBuilder(shallowCopy.retain("metadata"));
+    }
+
     public void set(FieldPath field, String value) {
         set(field.pointer(), patched.textNode(value));
     }

@@ -42,15 +42,15 @@ public final class UserDefaults {
             AdmissionRequest request,
             AdmissionSettings settings) {
         JsonPatchBuilder patch = withSubmitter(request, settings);
-        AdmissionResponse rest =
-                defaults.apply(request.withObject(shallowCopy(request.object()).setAll(patch.patched())));
+        ObjectNode withUser = request.object().objectNode().setAll(request.object());
+        withUser.setAll(patch.patched());
+        AdmissionResponse rest = defaults.apply(request.withObject(withUser));
         return new AdmissionResponse(rest.result(), patch.operations().addAll(rest.patch()));
     }
 
     /** The controller passes on the user of what it acts for, or none, and that is left as it is. */
     private static JsonPatchBuilder withSubmitter(AdmissionRequest request, AdmissionSettings settings) {
-        // The builder copies what it is given, and a large job's spec would then be in the heap once too often.
-        var patch = new JsonPatchBuilder(shallowCopy(request.object()).retain("metadata"));
+        var patch = JsonPatchBuilder.ofMetadata(request.object());
         if (!request.isUpdate() && !settings.isController(request.username())) {
             FieldPath field = FieldPath.ANNOTATIONS.key(Keys.USER);
             if (request.username().isEmpty() || isGroupOfAnOperator(request)) {
@@ -60,10 +60,6 @@ public final class UserDefaults {
             }
         }
         return patch;
-    }
-
-    private static ObjectNode shallowCopy(ObjectNode object) {
-        return object.objectNode().setAll(object);
     }
 
     /** An operator creates the PodGroups of all its users, who would otherwise count as one across namespaces. */

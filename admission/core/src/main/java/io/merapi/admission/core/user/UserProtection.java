@@ -20,7 +20,7 @@ public final class UserProtection {
 
     public static AdmissionResponse apply(AdmissionRequest request, AdmissionSettings settings) {
         var result = new ValidationResult();
-        var patch = new JsonPatchBuilder(request.object());
+        var patch = JsonPatchBuilder.ofMetadata(request.object());
         if (request.isUpdate() || !settings.isController(request.username())) {
             for (String key : Users.ANNOTATIONS) {
                 FieldPath field = FieldPath.ANNOTATIONS.key(key);
