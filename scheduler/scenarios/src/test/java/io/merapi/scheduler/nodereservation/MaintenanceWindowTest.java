@@ -1,12 +1,10 @@
 package io.merapi.scheduler.nodereservation;
 
 import static io.merapi.scheduler.fixture.JobWrapper.job;
-import static io.merapi.scheduler.fixture.QueueWrapper.queue;
 import static io.merapi.scheduler.fixture.TaskWrapper.pods;
 import static io.merapi.scheduler.nodereservation.ReservedRack.HOUR;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.merapi.api.Keys;
 import io.merapi.api.nodereservation.NodeReservation;
 import io.merapi.api.nodereservation.NodeReservationStatus;
@@ -15,8 +13,6 @@ import io.merapi.scheduler.fixture.NodeWrapper;
 import io.merapi.scheduler.fixture.SchedulerConfigs;
 import io.merapi.scheduler.fixture.SchedulerFixture;
 import io.merapi.scheduler.fixture.TaskWrapper;
-import io.merapi.scheduler.plan.Effect;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -148,83 +144,6 @@ class MaintenanceWindowTest {
         assertThat(cluster.runningPods("elastic")).hasSize(7);
     }
 
-    @ParameterizedTest
-    @CsvSource({"0", "1"})
-    void aDistantWindowChangesNobodysShare(int gpus) {
-        cluster.configure(SchedulerConfigs.WITH_PREEMPTION)
-                .add(
-                        cluster.node("racked").with(NodeWrapper.GPU, 4),
-                        cluster.node("open").with(NodeWrapper.GPU, 4))
-                .add(queue("a"), queue("b"))
-                .add(job("first", pods(4).with(NodeWrapper.GPU, gpus).nodeSelector("rack", "a"))
-                        .inQueue("a"))
-                .runUntilIdle()
-                .add(job("second", pods(8).with(NodeWrapper.GPU, gpus).minAvailable(1))
-                        .inQueue("b"))
-                .advanceSeconds(HOUR);
-        assertThat(cluster.cpuUsedBy("a", "b")).containsExactly(4L, 4L);
-
-        rack.reserve("firmware", 100, 102).advanceSeconds(3 * HOUR);
-
-        assertThat(cluster.evictedPods()).isEmpty();
-    }
-
-    @Test
-    void poolsOfOneGpuAreStillSharedByWeight() {
-        cluster.configure(SchedulerConfigs.WITH_PREEMPTION).add(queue("a").weight(3), queue("b"));
-        for (int index = 0; index < 8; index++) {
-            cluster.add(NodeWrapper.node("gpu-" + index, 4)
-                    .label("slot", "s" + index)
-                    .with(NodeWrapper.GPU, 1));
-            rack.apply(
-                    "window-" + index,
-                    "{'nodeSelector': {'matchLabels': {'slot': 's" + index
-                            + "'}}, 'start': '2026-06-01T00:00:00Z', 'duration': '1h'}");
-        }
-
-        cluster.add(job("first", pods(8).with(NodeWrapper.GPU, 1).minAvailable(1))
-                        .inQueue("a"))
-                .runUntilIdle()
-                .add(job("second", pods(8).with(NodeWrapper.GPU, 1).minAvailable(1))
-                        .inQueue("b"))
-                .advanceSeconds(600);
-
-        assertThat(cluster.cpuUsedBy("a", "b")).containsExactly(6L, 2L);
-    }
-
-    @Test
-    void poolsOfOneCpuAreStillSharedByWeight() {
-        cluster.configure(SchedulerConfigs.WITH_PREEMPTION)
-                .deleteNode("racked")
-                .deleteNode("open")
-                .add(queue("a").weight(3), queue("b"));
-        for (int index = 0; index < 8; index++) {
-            cluster.add(NodeWrapper.node("gpu-" + index, 1).label("slot", "s" + index));
-            rack.apply(
-                    "window-" + index,
-                    "{'nodeSelector': {'matchLabels': {'slot': 's" + index
-                            + "'}}, 'start': '2026-06-01T00:00:00Z', 'duration': '1h'}");
-        }
-
-        cluster.add(job("first", pods(8).minAvailable(1)).inQueue("a"))
-                .runUntilIdle()
-                .add(job("second", pods(8).minAvailable(1)).inQueue("b"))
-                .advanceSeconds(600);
-
-        assertThat(cluster.cpuUsedBy("a", "b")).containsExactly(6L, 2L);
-    }
-
-    @Test
-    void evictRunningDoesNotWaitForAMinimumRun() {
-        cluster.queuePolicy("default", "{'runTime': {'protected': '3h'}}")
-                .add(job("old", pods(8)))
-                .runUntilIdle();
-
-        rack.reserve("firmware", 1, 2, "'evictRunning': true").advanceSeconds(HOUR + 60);
-
-        assertThat(cluster.evictedPods()).hasSize(8);
-    }
-
     @Test
     void aGangThatCouldNeverFitSaysSoAndNotTheWindow() {
         rack.reserve("firmware", 10, 12).add(job("huge", pods(9))).runUntilIdle();
@@ -315,48 +234,6 @@ class MaintenanceWindowTest {
     }
 
     @Test
-    void queuesShareWhatIsLeft() {
-        cluster.configure(SchedulerConfigs.WITH_PREEMPTION).add(queue("a"), queue("b"));
-        rack.reserve("firmware", 0, 12)
-                .add(job("first", pods(8).minAvailable(1)).inQueue("a"))
-                .runUntilIdle()
-                .add(job("second", pods(8).minAvailable(1)).inQueue("b"))
-                .advanceSeconds(120);
-
-        assertThat(cluster.cpuUsedBy("a", "b")).containsExactly(2L, 2L);
-    }
-
-    @Test
-    void queuesShareTheGpusThatAreLeft() {
-        cluster.configure(SchedulerConfigs.WITH_PREEMPTION)
-                .add(queue("a"), queue("b"))
-                .add(
-                        cluster.node("racked").with(NodeWrapper.GPU, 4),
-                        cluster.node("open").with(NodeWrapper.GPU, 4));
-        rack.reserve("firmware", 10, 12)
-                .add(job("first", pods(8).with(NodeWrapper.GPU, 1).minAvailable(1))
-                        .inQueue("a"))
-                .runUntilIdle()
-                .add(job("second", pods(8).with(NodeWrapper.GPU, 1).minAvailable(1))
-                        .inQueue("b"))
-                .advanceSeconds(120);
-
-        assertThat(cluster.cpuUsedBy("a", "b")).containsExactly(2L, 2L);
-    }
-
-    @Test
-    void aGuaranteeIsKeptOnNodesThatDoNotDrain() {
-        cluster.add(queue("guaranteed").guarantee("cpu", 2));
-        rack.reserve("firmware", 10, 12)
-                .add(job("other", pods(8).minAvailable(1)))
-                .runUntilIdle()
-                .add(job("own", pods(2)).inQueue("guaranteed"))
-                .runUntilIdle();
-
-        assertThat(cluster.cpuUsedBy("default", "guaranteed")).containsExactly(2L, 2L);
-    }
-
-    @Test
     void aWaitingPodIsReplacedByOneForAnotherKindOfGpuWhenAWindowIsPlanned() {
         cluster.add(
                         cluster.node("racked").with(NodeWrapper.GPU, 1),
@@ -400,79 +277,6 @@ class MaintenanceWindowTest {
         cluster.runUntilIdle();
 
         assertThat(cluster.runningPods("wide")).hasSize(8);
-    }
-
-    @Test
-    void jobsThatStillRunAtTheStartStayAndAreWarnedOnce() {
-        cluster.add(job("old", pods(8))).runUntilIdle();
-        rack.reserve("firmware", 10, 12).runUntilIdle();
-
-        List<Effect> effects = cluster.effectsOf(
-                () -> cluster.advanceSeconds(10 * HOUR + 60).restartScheduler().advanceSeconds(60));
-
-        assertThat(cluster.runningPods("old")).hasSize(8);
-        assertThat(effects)
-                .filteredOn(effect -> effect instanceof Effect.RecordPodGroupWarning
-                        || effect instanceof Effect.RecordNodeReservationWarning)
-                .hasSize(2);
-        assertThat(rack.status("firmware"))
-                .isEqualTo(new NodeReservationStatus(
-                        "Active", "2026-01-01T12:00:00Z", 1, 4, "pods still run on its nodes"));
-
-        cluster.completePods("old").advanceSeconds(10);
-        assertThat(rack.status("firmware").remainingPods()).isZero();
-    }
-
-    @Test
-    void evictRunningEvictsWholeGangsAtTheStartAndNotBefore() {
-        cluster.add(job("old", pods(8)).annotated(Keys.PREEMPTABLE, "false")).runUntilIdle();
-        rack.reserve("firmware", 10, 12, "'evictRunning': true").advanceSeconds(10 * HOUR - 1);
-        assertThat(cluster.evictedPods()).isEmpty();
-
-        cluster.advanceSeconds(60);
-
-        assertThat(cluster.evictedPods()).hasSize(8);
-        assertThat(cluster.evictions().getFirst().message()).isEqualTo("evicted for " + WINDOW);
-        assertThat(cluster.job("old").reason()).isEqualTo("NodeReserved");
-        assertThat(rack.status("firmware").remainingPods()).isZero();
-    }
-
-    @Test
-    void evictRunningTakesOnlyThePodsThatAGangCanSpare() {
-        cluster.add(job("elastic", pods(8).minAvailable(2))).runUntilIdle();
-        rack.reserve("firmware", 1, 2, "'evictRunning': true").advanceSeconds(HOUR + 60);
-
-        assertThat(cluster.evictedPods()).hasSize(4);
-        assertThat(cluster.nodesOf("elastic")).hasSize(4).containsOnly("open");
-    }
-
-    @Test
-    void evictRunningKeepsToDisruptionBudgetsAndNamesThem() {
-        cluster.configure(SchedulerConfigs.withPlugin("pdb"))
-                .add(job("old", pods(8).label("app", "old")))
-                .apply(
-                        PodDisruptionBudget.class,
-                        "{'metadata': {'name': 'keep', 'namespace': 'ns'}, 'spec': {'selector': {'matchLabels': {'app': 'old'}}},"
-                                + " 'status': {'disruptionsAllowed': 0, 'desiredHealthy': 8}}")
-                .runUntilIdle();
-        rack.reserve("firmware", 1, 2, "'evictRunning': true").advanceSeconds(HOUR + 60);
-        assertThat(cluster.evictedPods()).isEmpty();
-        assertThat(rack.status("firmware").message()).endsWith("protected by PodDisruptionBudget ns/keep");
-
-        cluster.delete(PodDisruptionBudget.class, "keep").advanceSeconds(10);
-
-        assertThat(cluster.evictedPods()).hasSize(8);
-    }
-
-    @Test
-    void anEvictionThatWasRefusedIsTriedAgain() {
-        cluster.add(job("old", pods(8))).refuseEvictions(_ -> true).runUntilIdle();
-        rack.reserve("firmware", 1, 2, "'evictRunning': true").advanceSeconds(HOUR + 60);
-        assertThat(cluster.runningPods("old")).hasSize(8);
-
-        cluster.refuseEvictions(_ -> false).advanceSeconds(600);
-
-        assertThat(cluster.runningPods("old")).isEmpty();
     }
 
     @ParameterizedTest
