@@ -71,7 +71,9 @@ final class EffectLog {
                             .add(bind);
                 case Effect.Evict evict -> logEviction(evict);
                 case Effect.EndGracePeriod end ->
-                    podLog.info(end.pod(), "ending its grace period, which outlasts its job's time limit");
+                    podLog.info(
+                            end.pod(),
+                            "ending its grace period, which outlasts its job's time limit or delays a preemptor");
                 case Effect.ReplacePods replace ->
                     groupLog.info(
                             replace.group(),
