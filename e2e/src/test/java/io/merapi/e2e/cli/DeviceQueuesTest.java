@@ -5,6 +5,7 @@ import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static io.merapi.e2e.harness.Workloads.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
@@ -40,7 +41,14 @@ class DeviceQueuesTest {
         awaitCharge(cluster, "vision", "3");
 
         workloads.submit(withDevices("gang", 2).queue("speech"));
-        cluster.awaitEvent("elastic-w-2", "Evict", "queue \"speech\" takes back its share");
+        // The pods' claims are created in no fixed order, so any pod may be the one that was bound last.
+        cluster.eventually(() -> assertThat(cluster.list(Event.class))
+                .filteredOn(event -> event.getInvolvedObject().getKind().equals("Pod")
+                        && event.getReason().equals("Evict"))
+                .anySatisfy(event -> {
+                    assertThat(event.getInvolvedObject().getName()).startsWith("elastic-w-");
+                    assertThat(event.getMessage()).contains("queue \"speech\" takes back its share");
+                }));
         workloads.awaitBound("gang", 2);
         awaitCharge(cluster, "vision", "2");
         awaitCharge(cluster, "speech", "2");
