@@ -43,6 +43,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <argLine>-XX:+UseSerialGC -Xmn48m -XX:TieredStopAtLevel=${simulation.compiler}</argLine>
+          <!-- The seeds and the planted bugs each keep one core busy. -->
+          <forkCount>2</forkCount>
         </configuration>
       </plugin>
     </plugins>

@@ -3,25 +3,20 @@ package io.merapi.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.WireValues;
-import io.merapi.simulation.checkers.InvariantViolation;
 import io.merapi.simulation.random.Fault;
 import io.merapi.simulation.random.ScenarioFeature;
 import io.merapi.simulation.random.SimulationRandom;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /**
  * {@code ./dev simulate} runs the first test with other seeds. With {@code -Dfeatures=A,B} it skips the seeds that lack
  * one of those {@link ScenarioFeature}s.
  */
 class SimulationTest {
-    private static final int DEFAULT_SEEDS = 300;
+    static final int DEFAULT_SEEDS = 300;
     private static final InstrumentingClassLoader SERVICES = new InstrumentingClassLoader();
 
     @Test
@@ -75,20 +70,5 @@ class SimulationTest {
                     .as("seed %d", seed)
                     .isEqualTo(SERVICES.run(seed).digest());
         }
-    }
-
-    @ParameterizedTest
-    @EnumSource
-    void aPlantedBugIsCaught(PlantedBug bug) throws ClassNotFoundException {
-        assertThat(bug.hasTarget()).as("the method that %s edits exists", bug).isTrue();
-        var loader = new InstrumentingClassLoader(bug);
-        Optional<String> failure = LongStream.range(0, DEFAULT_SEEDS)
-                .mapToObj(loader::run)
-                .flatMap(result -> result.failure().stream())
-                .map(AssertionError::getMessage)
-                .filter(message -> message.contains(bug.symptom))
-                .findFirst();
-        System.out.println(bug + ": " + failure.orElse("missed"));
-        assertThat(failure).get().asString().contains(InvariantViolation.class.getName());
     }
 }
