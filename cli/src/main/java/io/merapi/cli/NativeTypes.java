@@ -12,7 +12,8 @@ import io.merapi.api.flow.JobTemplate;
 import io.merapi.api.gpu.GpuRequestAnnotation;
 import io.merapi.api.pod.PartialPod;
 import io.merapi.api.scheduling.TaskShapes;
-import io.merapi.cli.dashboard.ClusterWatchCache;
+import io.merapi.cli.dashboard.ConnectionStatus;
+import io.merapi.cli.dashboard.PageData;
 import io.merapi.cli.doctor.InstallationChecks;
 import io.merapi.cli.nodes.NodeReservationSummary;
 import io.merapi.cli.objects.SchedulingKinds;
@@ -53,7 +54,8 @@ public final class NativeTypes extends NativeReflectionFeature {
                                 PolicySummary.class,
                                 FairShareStanding.class,
                                 NodeReservationSummary.class,
-                                ClusterWatchCache.PageData.class,
+                                PageData.class,
+                                ConnectionStatus.class,
                                 InstallationChecks.Finding.class,
                                 OpenIDConnectionUtils.OpenIdConfiguration.class,
                                 OpenIDConnectionUtils.OAuthToken.class))

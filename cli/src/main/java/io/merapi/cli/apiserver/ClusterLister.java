@@ -34,6 +34,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lists several kinds of a live cluster in parallel, as far as the user's RBAC permissions allow, and notes what was
@@ -62,14 +63,39 @@ public final class ClusterLister {
 
     private final ResourceClient client;
     private final List<KindListing> listings;
-    private final List<String> notes = new ArrayList<>();
+    private final List<String> notesOnSettings = new ArrayList<>();
     private final ClusterSnapshot.SchedulerSettings schedulerSettings;
 
     /** A kind that the user may not list in all namespaces is listed in {@code namespace} only. */
     public ClusterLister(ResourceClient client, List<Class<? extends HasMetadata>> kinds, String namespace) {
+        this(client, listInParallel(client, kinds, namespace), null);
+    }
+
+    private ClusterLister(ResourceClient client, List<KindListing> listings, @Nullable ClusterLister sameSettings) {
         this.client = client;
+        this.listings = listings;
+        if (sameSettings != null) {
+            schedulerSettings = sameSettings.schedulerSettings;
+            notesOnSettings.addAll(sameSettings.notesOnSettings);
+        } else {
+            schedulerSettings = showsAllGroups() ? readSchedulerSettings() : ClusterSnapshot.SchedulerSettings.BUILT_IN;
+        }
+    }
+
+    /** A copy with newer listings, such as those that watches have kept current. It makes no request. */
+    public ClusterLister with(List<KindListing> newer) {
+        return new ClusterLister(client, newer, this);
+    }
+
+    /** A copy that has read the scheduler's settings again. */
+    public ClusterLister withCurrentSettings() {
+        return new ClusterLister(client, listings, null);
+    }
+
+    private static List<KindListing> listInParallel(
+            ResourceClient client, List<Class<? extends HasMetadata>> kinds, String namespace) {
         try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
-            listings = kinds.stream()
+            return kinds.stream()
                     .map(kind -> CompletableFuture.supplyAsync(() -> list(client, kind, namespace), threads))
                     .toList()
                     .stream()
@@ -78,18 +104,6 @@ public final class ClusterLister {
         } catch (CompletionException e) {
             throw e.getCause() instanceof CommandException commandException ? commandException : e;
         }
-        List<String> hidden = listings.stream()
-                .filter(listing ->
-                        !listing.complete() && (isComplete() || SchedulingKinds.REQUIRED.contains(listing.kind())))
-                .map(listing -> HasMetadata.getPlural(listing.kind())
-                        + (listing.resourceVersion().isEmpty() ? "" : " of other namespaces"))
-                .distinct()
-                .toList();
-        if (!hidden.isEmpty()) {
-            notes.add("Hidden from you: " + String.join(", ", hidden) + ".");
-            notes.addAll(missingRoles());
-        }
-        schedulerSettings = showsAllGroups() ? readSchedulerSettings() : ClusterSnapshot.SchedulerSettings.BUILT_IN;
     }
 
     public static KindListing list(ResourceClient client, Class<? extends HasMetadata> kind, String fallback) {
@@ -143,7 +157,7 @@ public final class ClusterLister {
         Optional<StoredObject> found =
                 findSchedulerConfigMap(client).or(() -> findBesideScheduler(client, PUBLIC_CONFIG_MAP));
         if (found.isEmpty()) {
-            notes.add("The ConfigMap " + CONFIG_MAP
+            notesOnSettings.add("The ConfigMap " + CONFIG_MAP
                     + " cannot be read, so the scheduler's built-in configuration is assumed.");
             return new ClusterSnapshot.SchedulerSettings(
                     List.of(Keys.SCHEDULER_NAME),
@@ -160,7 +174,8 @@ public final class ClusterLister {
             return new ClusterSnapshot.SchedulerSettings(
                     names, ObjectRedactor.redactSchedulerConf(conf), vgpuResources, isDraApiServed());
         } catch (ConfigException e) {
-            notes.add("The scheduler's configuration is wrong at " + e.getMessage() + ". The built-in one is assumed.");
+            notesOnSettings.add(
+                    "The scheduler's configuration is wrong at " + e.getMessage() + ". The built-in one is assumed.");
             return new ClusterSnapshot.SchedulerSettings(
                     names, SchedulerConfig.BUILT_IN, readVgpuResources(VgpuSettings.DEFAULT), isDraApiServed());
         }
@@ -188,7 +203,8 @@ public final class ClusterLister {
                     .text("/data/" + VgpuResources.CONFIG_KEY));
         } catch (ApiStatusException | IllegalArgumentException e) {
             if (!(e instanceof ApiStatusException status && status.isNotFound())) {
-                notes.add("The ConfigMap " + configMap + " cannot be read, so the default vGPU resources are assumed.");
+                notesOnSettings.add(
+                        "The ConfigMap " + configMap + " cannot be read, so the default vGPU resources are assumed.");
             }
             return VgpuResources.DEFAULT;
         }
@@ -255,7 +271,24 @@ public final class ClusterLister {
     }
 
     public List<String> notes() {
+        var notes = new ArrayList<String>();
+        List<String> hidden = listings.stream()
+                .filter(listing ->
+                        !listing.complete() && (isComplete() || SchedulingKinds.REQUIRED.contains(listing.kind())))
+                .map(listing -> HasMetadata.getPlural(listing.kind())
+                        + (listing.resourceVersion().isEmpty() ? "" : " of other namespaces"))
+                .distinct()
+                .toList();
+        if (!hidden.isEmpty()) {
+            notes.add("Hidden from you: " + String.join(", ", hidden) + ".");
+            notes.addAll(missingRoles());
+        }
+        notes.addAll(notesOnSettings);
         return List.copyOf(notes);
+    }
+
+    public ClusterSnapshot.SchedulerSettings schedulerSettings() {
+        return schedulerSettings;
     }
 
     public ClusterSnapshot snapshot() {
@@ -274,7 +307,7 @@ public final class ClusterLister {
         if (!isComplete()) {
             throw new CommandException(
                     "this needs the right to list the whole cluster's nodes, queues, podgroups, vcjobs and pods. "
-                            + String.join(" ", notes));
+                            + String.join(" ", notes()));
         }
         return snapshot();
     }

@@ -3,23 +3,13 @@ package io.merapi.cli.dashboard;
 import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.merapi.api.WireValues;
 import io.merapi.cli.apiserver.ApiStatusException;
 import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.error.CommandException;
-import io.merapi.cli.estimate.EstimatedCluster;
-import io.merapi.cli.jobs.JobDevices;
-import io.merapi.cli.nodes.NodeSummary;
-import io.merapi.cli.objects.ClusterSnapshot;
-import io.merapi.cli.objects.JobSummary;
-import io.merapi.cli.queues.QueueSummary;
 import io.merapi.cli.redaction.ObjectRedactor;
 import io.merapi.inmemory.store.StoredObject;
-import io.merapi.scheduler.Scheduler;
-import io.merapi.scheduler.status.UsageSnapshot;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -36,71 +26,42 @@ import org.jspecify.annotations.Nullable;
 public final class ClusterWatchCache {
     private static final Duration RETRY_DELAY = Duration.ofSeconds(2);
 
-    /**
-     * The JSON that page.js renders.
-     *
-     * @param now the API server's time
-     * @param shares whether the user can see enough of the cluster for deserved shares to be computed
-     * @param jobDevices the GPUs and devices of each job that has any, in words, by {@link JobSummary#id}
-     */
-    public record PageData(
-            String server,
-            String now,
-            List<QueueSummary> queues,
-            boolean shares,
-            List<NodeSummary.NodeGroupSummary> pools,
-            List<JobSummary> jobs,
-            Map<String, String> jobDevices,
-            List<String> notes) {}
-
     private final ResourceClient client;
     private final ClusterLister listing;
-    private final ClusterSnapshot.SchedulerSettings schedulerSettings;
     private final Map<Class<? extends HasMetadata>, Map<String, StoredObject>> objects = new ConcurrentHashMap<>();
     private final Map<Class<? extends HasMetadata>, String> watchErrors = new ConcurrentHashMap<>();
     private final AtomicBoolean changed = new AtomicBoolean();
-    private @Nullable PageData pageData;
+    private @Nullable ClusterView view;
 
     public ClusterWatchCache(ResourceClient client, ClusterLister listing) {
         this.client = client;
         this.listing = listing;
-        this.schedulerSettings = listing.snapshot().schedulerSettings();
         listing.listings().forEach(this::replace);
     }
 
-    /** The data is computed again only after an object has changed. */
-    public synchronized PageData pageData() {
-        if (changed.getAndSet(false) || pageData == null) {
-            var cluster = new ClusterSnapshot(
-                    client.now(),
-                    schedulerSettings,
-                    objects.values().stream()
-                            .flatMap(kind -> kind.values().stream())
-                            .toList());
-            var notes = new ArrayList<>(watchErrors.values().stream().distinct().toList());
-            ClusterSnapshot withPods = cluster;
-            if (listing.showsGroupsWithoutPods()) {
-                EstimatedCluster estimate = EstimatedCluster.of(cluster, listing::showsPodsOf);
-                withPods = estimate.snapshot();
-                notes.add(EstimatedCluster.NOTE_ON_NODES);
-                notes.addAll(estimate.notesOnShares());
-                notes.addAll(listing.missingRoles());
-            } else {
-                notes.addAll(listing.notes());
-            }
-            Scheduler scheduler = withPods.scheduler();
-            UsageSnapshot usage = scheduler.usage();
-            pageData = new PageData(
+    /** The same view is returned until an object has changed. */
+    public synchronized ClusterView current() {
+        if (changed.getAndSet(false) || view == null) {
+            view = new ClusterView(
                     client.server(),
-                    WireValues.formatTime(cluster.time()),
-                    QueueSummary.allIn(withPods, listing.showsAllGroups() ? scheduler : null),
-                    listing.showsAllGroups(),
-                    NodeSummary.pools(withPods, usage),
-                    JobSummary.allIn(cluster),
-                    JobDevices.descriptions(withPods, usage),
-                    notes);
+                    listing.with(listing.listings().stream()
+                            .map(first -> new ClusterLister.KindListing(
+                                    first.kind(),
+                                    first.namespace(),
+                                    first.resourceVersion(),
+                                    first.complete(),
+                                    List.copyOf(requireNonNull(objects.get(first.kind()))
+                                            .values())))
+                            .toList()));
         }
-        return pageData;
+        return view;
+    }
+
+    public ConnectionStatus status() {
+        return new ConnectionStatus(
+                client.now().toString(),
+                "",
+                watchErrors.values().stream().findFirst().orElse(""));
     }
 
     /** Watches every kind that could be listed. It never returns. */

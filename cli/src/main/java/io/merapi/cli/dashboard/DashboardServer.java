@@ -2,21 +2,25 @@ package io.merapi.cli.dashboard;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import io.merapi.api.Json;
 import io.merapi.api.WireValues;
 import io.merapi.cli.error.CommandException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.URLDecoder;
 import java.security.MessageDigest;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.Executors;
-import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,21 +28,33 @@ import org.jspecify.annotations.Nullable;
  * and a secret path keeps out the machine's other users.
  */
 public final class DashboardServer {
+    /** A file of the page's folder or of a folder in it. The pattern allows no "..", and no class file. */
+    private static final Pattern FILE_NAME = Pattern.compile("[\\w-]+(?:/[\\w-]+)?\\.(html|css|js)");
+
     private static final Map<String, String> CONTENT_TYPES =
-            Map.of("index.html", "text/html", "page.css", "text/css", "page.js", "text/javascript");
+            Map.of("html", "text/html", "css", "text/css", "js", "text/javascript");
 
-    private final String secretPath = "/" + UUID.randomUUID() + "/";
-    private final Supplier<ClusterWatchCache.PageData> pageData;
-    private ClusterWatchCache.@Nullable PageData lastPageData;
-    private long version;
-
-    private DashboardServer(Supplier<ClusterWatchCache.PageData> pageData) {
-        this.pageData = pageData;
+    /** Answers the requests for one path. It is called on several threads at once. */
+    public interface Route {
+        /**
+         * Returns a {@link JsonBody}, or a value to send as JSON, whose type NativeTypes must name.
+         *
+         * @param query the decoded query parameters
+         * @throws CommandException if it cannot answer. The page gets the message with the status 400
+         */
+        Object answer(Map<String, String> query);
     }
 
-    /** Starts the server, and returns the page's URL. */
-    public static String serve(int port, Supplier<ClusterWatchCache.PageData> pageData) {
-        var dashboard = new DashboardServer(pageData);
+    private final String secretPath = "/" + UUID.randomUUID() + "/";
+    private final Map<String, Route> routes;
+
+    private DashboardServer(Map<String, Route> routes) {
+        this.routes = routes;
+    }
+
+    /** Starts the server, and returns the page's URL. The routes' paths are relative to that URL. */
+    public static String serve(int port, Map<String, Route> routes) {
+        var dashboard = new DashboardServer(routes);
         try {
             HttpServer server = HttpServer.create(
                     new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), port), 0, "/", dashboard::handle);
@@ -71,33 +87,54 @@ public final class DashboardServer {
     }
 
     private void handle(HttpExchange exchange, String name) throws IOException {
-        String type = CONTENT_TYPES.get(name);
-        if (name.equals("state")) {
-            sendPageData(exchange);
-        } else if (type == null) {
-            sendError(exchange, 404, "There is no such file.");
-        } else {
-            try (InputStream file = requireNonNull(DashboardServer.class.getResourceAsStream(name))) {
-                send(exchange, 200, type, file.readAllBytes());
+        Route route = routes.get(name);
+        if (route == null) {
+            sendFile(exchange, name);
+            return;
+        }
+        try {
+            Object answer = route.answer(parseQuery(exchange.getRequestURI().getRawQuery()));
+            sendJson(exchange, answer instanceof JsonBody body ? body : new JsonBody(answer));
+        } catch (CommandException e) {
+            sendError(exchange, 400, String.valueOf(e.getMessage()));
+        } catch (RuntimeException e) {
+            sendError(exchange, 500, "kubectl merapi dashboard failed: " + e);
+        }
+    }
+
+    /** Of two parameters with the same name, the first wins, as in the browser's URLSearchParams.get. */
+    private static Map<String, String> parseQuery(@Nullable String rawQuery) {
+        Map<String, String> query = new HashMap<>();
+        for (String parameter : WireValues.splitList(requireNonNullElse(rawQuery, ""), "&")) {
+            String[] parts = parameter.split("=", 2);
+            query.putIfAbsent(
+                    URLDecoder.decode(parts[0], UTF_8), parts.length == 1 ? "" : URLDecoder.decode(parts[1], UTF_8));
+        }
+        return query;
+    }
+
+    private static void sendFile(HttpExchange exchange, String name) throws IOException {
+        Matcher fileName = FILE_NAME.matcher(name);
+        try (InputStream file = fileName.matches() ? DashboardServer.class.getResourceAsStream(name) : null) {
+            if (file == null) {
+                sendError(exchange, 404, "There is no such file.");
+            } else {
+                send(exchange, 200, requireNonNull(CONTENT_TYPES.get(fileName.group(1))), file.readAllBytes());
             }
         }
     }
 
-    private void sendPageData(HttpExchange exchange) throws IOException {
-        ClusterWatchCache.PageData data = pageData.get();
-        String tag = etag(data);
-        exchange.getResponseHeaders().set("ETag", tag);
-        if (tag.equals(exchange.getRequestHeaders().getFirst("If-None-Match"))) {
+    private static void sendJson(HttpExchange exchange, JsonBody body) throws IOException {
+        Headers request = exchange.getRequestHeaders();
+        exchange.getResponseHeaders().set("ETag", body.etag());
+        if (body.etag().equals(request.getFirst("If-None-Match"))) {
             exchange.sendResponseHeaders(304, -1);
+        } else if (String.valueOf(request.getFirst("Accept-Encoding")).contains("gzip")) {
+            exchange.getResponseHeaders().set("Content-Encoding", "gzip");
+            send(exchange, 200, "application/json", body.gzipped());
         } else {
-            send(exchange, 200, "application/json", Json.bytes(data));
+            send(exchange, 200, "application/json", body.plain());
         }
-    }
-
-    private synchronized String etag(ClusterWatchCache.PageData data) {
-        version += data.equals(lastPageData) ? 0 : 1;
-        lastPageData = data;
-        return "\"" + version + "\"";
     }
 
     private static void sendError(HttpExchange exchange, int status, String message) throws IOException {
