@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
@@ -31,8 +32,8 @@ import java.util.stream.Collectors;
  * was wrong in every cycle in between.
  */
 final class VictimChecker {
-    private static final Pattern PREEMPTOR = Pattern.compile("PodGroup " + RecordedObjects.NAMESPACE + "/([\\w-]+)");
 
+    private static final Pattern PREEMPTOR = Pattern.compile("^\\w+ (?:by|for) [a-z.]+/([\\w-]+)");
     private static final String GPU_CHOICE = "merapi.io/gpu-choice";
     private static final String TASK_SHAPES = "merapi.io/task-shapes";
 
@@ -72,12 +73,11 @@ final class VictimChecker {
             if (effect instanceof Effect.UpdatePodGroupStatus report) {
                 plannedPatches.put(report.group().uid(), EffectPatches.of(report));
             } else if (effect instanceof Effect.Evict evict && evict.preemption()) {
-                var named = PREEMPTOR.matcher(evict.message());
+                String preemptor = evict.preemptor().split("/", 2)[1];
                 InvariantViolation.throwUnless(
-                        named.find(), () -> "a victim is not told for whom it goes: " + evict.message());
-                byPreemptor
-                        .computeIfAbsent(named.group(1), _ -> new ArrayList<>())
-                        .add(evict);
+                        isNamedIn(evict.message(), preemptor),
+                        () -> "a victim is not told for whom it goes: " + evict.message());
+                byPreemptor.computeIfAbsent(preemptor, _ -> new ArrayList<>()).add(evict);
             }
         }
         for (ObjectView group : view.all(PodGroup.class).values()) {
@@ -95,6 +95,19 @@ final class VictimChecker {
                     () -> "pods are evicted for " + preemptor + ", which is gone");
             check(statesByPreemptor.get(preemptor), evictions);
         });
+    }
+
+    /** A message names the PodGroup, or the workload that owns it. A Deployment's name starts its ReplicaSet's. */
+    private boolean isNamedIn(String message, String preemptor) {
+        Matcher named = PREEMPTOR.matcher(message);
+        ObjectView group = view.all(PodGroup.class).get(preemptor);
+        return named.find()
+                && (group == null
+                        || preemptor.equals(named.group(1))
+                        || group.json()
+                                .at("/metadata/ownerReferences/0/name")
+                                .asText()
+                                .startsWith(named.group(1)));
     }
 
     private void check(List<PreemptorState> planned, List<Effect.Evict> evictions) {

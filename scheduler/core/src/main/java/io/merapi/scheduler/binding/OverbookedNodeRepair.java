@@ -109,8 +109,7 @@ public final class OverbookedNodeRepair {
                 gang,
                 pods,
                 "evicted because node " + node.name()
-                        + " was overbooked by a bind that this scheduler had not counted on",
-                false));
+                        + " was overbooked by a bind that this scheduler had not counted on"));
     }
 
     /** Whether evicting the candidate would lessen the overbooking. */

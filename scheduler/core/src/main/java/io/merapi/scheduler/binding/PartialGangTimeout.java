@@ -1,5 +1,6 @@
 package io.merapi.scheduler.binding;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.Backoff;
@@ -66,6 +67,8 @@ public final class PartialGangTimeout {
             return;
         }
         List<PodInfo> victims = new ArrayList<>(gang.pods().markedForEviction());
+        String message = requireNonNull(victims.getFirst().facts().preemption().eviction())
+                .text();
         boolean wasPartial = gang.isPartial();
         victims.forEach(pods::markVictim);
         List<PodInfo> rest = gang.pods().in(PodStage.CONFIRMED);
@@ -75,7 +78,7 @@ public final class PartialGangTimeout {
             rest.forEach(pods::markVictim);
             victims.addAll(rest);
         }
-        cycle.evict(gang, victims, "its eviction had begun, and is now finished", false);
+        cycle.evict(gang, victims, message);
     }
 
     private void release(Gang gang, CurrentCycle cycle) {
@@ -85,7 +88,7 @@ public final class PartialGangTimeout {
         }
         gang.hold().release();
         victims.forEach(pods::markVictim);
-        cycle.evict(gang, victims, explanation(), false);
+        cycle.evict(gang, victims, explanation());
         BindingState state = BindingState.of(gang);
         state.partialSince = null;
         state.backoffUntil = cycle.now().plus(BACKOFF.after(++state.releases));

@@ -46,7 +46,7 @@ final class DeschedulingEvictor {
         }
         pods.forEach(pod -> disruptionBudgetTracker.spend(pod, 1));
         pods.forEach(cache.pods()::markVictim);
-        cycle.evict(gang, pods, message, false);
+        cycle.evict(gang, pods, message);
         return true;
     }
 }

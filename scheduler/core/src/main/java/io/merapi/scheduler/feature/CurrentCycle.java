@@ -32,13 +32,17 @@ public final class CurrentCycle {
         effects.add(effect);
     }
 
-    public void evict(Gang gang, List<PodInfo> pods, String message, boolean forAnother) {
+    public void evict(Gang gang, List<PodInfo> pods, String message) {
+        evict(gang, pods, message, null);
+    }
+
+    public void evict(Gang gang, List<PodInfo> pods, String message, @Nullable Gang preemptor) {
         add(new Effect.Evict(
                 pods.stream().map(PodInfo::ref).toList(),
                 gang.key(),
                 gang.facts() == null ? null : gang.facts().ref(),
                 message,
-                forAnother));
+                preemptor == null ? null : preemptor.key()));
     }
 
     public List<Effect> effects() {

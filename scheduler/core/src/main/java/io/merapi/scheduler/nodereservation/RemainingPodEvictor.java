@@ -65,7 +65,7 @@ final class RemainingPodEvictor {
                 if (protection == null) {
                     victims.forEach(pod -> budgets.spend(pod, 1));
                     victims.forEach(cache.pods()::markVictim);
-                    cycle.evict(gang, victims, "evicted for " + reservation.describe(), false);
+                    cycle.evict(gang, victims, "evicted for " + reservation.describe());
                     earlier.nextAt = cycle.now().plus(AGAIN.after(++earlier.count));
                     evictedAny = true;
                 }

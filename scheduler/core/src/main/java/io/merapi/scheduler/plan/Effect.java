@@ -63,11 +63,18 @@ public sealed interface Effect {
      * Gives each of the pods the DisruptionTarget condition, and only then deletes them. After a crash in between, the
      * new scheduler sees the condition and finishes the eviction, so no gang is left half evicted.
      *
-     * @param preemption whether another gang gets the freed capacity
+     * @param preemptor the key of the gang that gets the freed capacity, if any does
      */
     record Evict(
-            List<ObjectRef> pods, String gang, @Nullable ObjectRef group, String message, boolean preemption)
-            implements Effect {}
+            List<ObjectRef> pods,
+            String gang,
+            @Nullable ObjectRef group,
+            String message,
+            @Nullable String preemptor) implements Effect {
+        public boolean preemption() {
+            return preemptor != null;
+        }
+    }
 
     /** Shortens the grace period of a terminating pod, so that its kubelet kills it now. */
     record EndGracePeriod(ObjectRef pod, String gang) implements Effect {}

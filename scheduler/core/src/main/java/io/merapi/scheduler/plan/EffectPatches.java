@@ -9,10 +9,10 @@ import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
 import io.merapi.api.gpu.GpuKindStatus;
 import io.merapi.api.nodereservation.NodeReservationStatus;
+import io.merapi.api.pod.EvictionMessage;
 import io.merapi.api.resources.Quantities;
 import io.merapi.api.vgpu.VgpuKeys;
 import io.merapi.scheduler.facts.pod.PendingVgpuAllocation;
-import io.merapi.scheduler.facts.pod.PodPreemptionFacts;
 import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
@@ -149,7 +149,7 @@ public final class EffectPatches {
                 "DisruptionTarget",
                 "True",
                 "PreemptionByScheduler",
-                PodPreemptionFacts.DISRUPTION_MESSAGE_PREFIX + message,
+                new EvictionMessage(message).conditionMessage(),
                 now);
     }
 

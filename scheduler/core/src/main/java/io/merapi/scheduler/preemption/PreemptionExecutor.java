@@ -93,7 +93,7 @@ public final class PreemptionExecutor implements RequeueHooks {
         leaving.forEach(preemption.awaited::add);
         beyondShare.forEach(pod -> preemption.gracePeriodCuts.add(pod, cycle.now()));
         for (EvictionPlanner.Eviction eviction : evictions) {
-            String message = eviction.reason().explain(gang);
+            String message = eviction.reason().explain(gang, eviction.gang());
             for (PodInfo pod : eviction.pods()) {
                 cache.pods().markVictim(pod);
                 preemption.awaited.add(pod);
@@ -209,7 +209,7 @@ public final class PreemptionExecutor implements RequeueHooks {
                 // Evicting it would break that gang.
                 gang.hold().release();
             } else if (isWritten(gang, preemption.annotation())) {
-                send(preemption, cycle);
+                send(gang, preemption, cycle);
             } else if (cycle.isDue(preemption.plannedAt.plus(HOLD_WRITE_TIMEOUT), gang)) {
                 gang.pods()
                         .in(PodStage.ASSIGNED)
@@ -273,7 +273,7 @@ public final class PreemptionExecutor implements RequeueHooks {
         preemption.evictedWhole.clear();
     }
 
-    private static void send(PendingPreemption preemption, CurrentCycle cycle) {
+    private static void send(Gang preemptor, PendingPreemption preemption, CurrentCycle cycle) {
         takeOverRestOfWholeGangs(preemption);
         preemption.unsent.stream()
                 .filter(victim -> victim.pod().assignment() != null)
@@ -283,7 +283,7 @@ public final class PreemptionExecutor implements RequeueHooks {
                         gang,
                         victims.stream().map(PendingPreemption.Victim::pod).toList(),
                         victims.getFirst().message(),
-                        true));
+                        preemptor));
         preemption.unsent.clear();
     }
 

@@ -2,6 +2,7 @@ package io.merapi.scheduler.preemption;
 
 import static java.util.Objects.requireNonNull;
 
+import io.merapi.api.pod.EvictionMessage;
 import io.merapi.scheduler.cache.Gang;
 
 /** Why a gang may be evicted for another. Victims with an earlier reason are preferred. */
@@ -13,13 +14,13 @@ public enum PreemptionReason {
     PRIORITY,
     JOB_SHARE;
 
-    /** The message for the victims' DisruptionTarget condition. */
-    public String explain(Gang preemptor) {
-        String gang = "PodGroup " + preemptor.key();
+    /** The message for the victims' DisruptionTarget condition. {@link EvictionMessage} reads the preemptor back. */
+    public String explain(Gang preemptor, Gang victim) {
+        String gang = EvictionMessage.nameOfPreemptor(
+                requireNonNull(preemptor.facts()).spec().workload(), preemptor.namespace(), victim.namespace());
         return switch (this) {
             case OVERRUN ->
-                "evicted for " + gang
-                        + ": its job ran past its runningEstimate in room that was reserved for that group";
+                "evicted for " + gang + ": its job ran past its runningEstimate in room that was reserved for that job";
             case NODE_RESERVATION ->
                 "evicted for " + gang + ": a NodeReservation books its nodes for queue \""
                         + requireNonNull(preemptor.queue()).name() + "\"";

@@ -66,7 +66,7 @@ final class QuarantineStubs {
                                 null,
                                 null,
                                 null,
-                                false,
+                                null,
                                 true,
                                 false,
                                 false,

@@ -123,7 +123,7 @@ public final class RunTimeEnforcer {
             return;
         }
         victims.forEach(cache.pods()::markVictim);
-        cycle.evict(gang, victims, record.message(), false);
+        cycle.evict(gang, victims, record.message());
     }
 
     /** A service that shares its group with an ordinary pod goes on replacing its own pods. */

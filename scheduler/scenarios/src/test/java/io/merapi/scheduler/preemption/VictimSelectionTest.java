@@ -154,8 +154,8 @@ class VictimSelectionTest {
         assertThat(cluster.evictions())
                 .extracting(Effect.Evict::message)
                 .containsExactly(
-                        "reclaimed for PodGroup ns/other: queue \"b\" takes back its share",
-                        "preempted by PodGroup ns/urgent, which has a higher priority");
+                        "reclaimed for podgroup/other: queue \"b\" takes back its share",
+                        "preempted by podgroup/urgent, which has a higher priority");
     }
 
     @Test

@@ -82,7 +82,7 @@ class ReservationAndBackfillTest {
                 .singleElement()
                 .extracting(Effect.Evict::message)
                 .asString()
-                .contains("ns/gang", "runningEstimate");
+                .contains("podgroup/gang", "runningEstimate");
         assertThat(cluster.runningPods("gang")).hasSize(4);
     }
 

@@ -36,8 +36,8 @@ class EffectLogTest {
 
         log.log(List.of(status(PodGroupPhase.INQUEUE)));
         log.log(List.of(bind(0, "n1"), bind(1, "n1"), bind(2, "n2"), status(PodGroupPhase.RUNNING)));
-        log.log(List.of(
-                new Effect.Evict(List.of(pod(0), pod(1), pod(2)), TRAIN.key(), TRAIN, "preempted by ml/urgent", true)));
+        log.log(List.of(new Effect.Evict(
+                List.of(pod(0), pod(1), pod(2)), TRAIN.key(), TRAIN, "preempted by ml/urgent", "ml/urgent")));
 
         assertThat(lines(Level.INFO))
                 .containsExactly(
@@ -108,7 +108,7 @@ class EffectLogTest {
     void aUsersTextCannotForgeALine() {
         String forged = "x\r\nINFO PodGroup ml/other: phase is Completed";
 
-        log.log(List.of(new Effect.Evict(List.of(pod(0)), "ml/" + forged, null, forged, false)));
+        log.log(List.of(new Effect.Evict(List.of(pod(0)), "ml/" + forged, null, forged, null)));
 
         assertThat(lines(Level.INFO))
                 .singleElement()

@@ -1,6 +1,7 @@
 package io.merapi.scheduler.facts.pod;
 
 import io.merapi.api.Keys;
+import io.merapi.api.pod.EvictionMessage;
 import io.merapi.api.pod.PartialContainerStatus;
 import io.merapi.api.pod.PartialPod;
 import io.merapi.api.pod.PartialPodMetadata;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param boundAt the time of its PodScheduled condition
  * @param finishedAt when its last container ended, if the pod has ended and its kubelet says when
  * @param deletionDeadline the end of its grace period, if it is being deleted
- * @param markedForEviction whether this scheduler has given it the DisruptionTarget condition
+ * @param eviction why this scheduler has given it the DisruptionTarget condition, if it has
  * @param restartsAlways whether its restartPolicy is Always
  * @param revocable whether the tdm plugin may evict it when a revocable zone closes
  * @param cooldown for how long after it was bound the cdp plugin protects it
@@ -32,30 +33,19 @@ public record PodPreemptionFacts(
         @Nullable Instant boundAt,
         @Nullable Instant finishedAt,
         @Nullable Instant deletionDeadline,
-        boolean markedForEviction,
+        @Nullable EvictionMessage eviction,
         boolean restartsAlways,
         boolean preemptable,
         boolean revocable,
         @Nullable Duration cooldown,
         boolean mayPreempt,
         boolean hasNodeConstraints) {
-    /**
-     * Starts the message of our DisruptionTarget conditions. It tells them from kube-scheduler's, which have the same
-     * reason.
-     */
-    public static final String DISRUPTION_MESSAGE_PREFIX = "merapi: ";
-
     public static PodPreemptionFacts of(PartialPod pod) {
         PartialPodMetadata metadata = pod.metadata();
         Instant boundAt = null;
-        boolean markedForEviction = false;
         for (PartialPodStatus.PartialCondition condition : pod.status().conditions()) {
-            if ("True".equals(condition.status())) {
-                if ("PodScheduled".equals(condition.type())) {
-                    boundAt = condition.lastTransitionTime();
-                }
-                markedForEviction |= "DisruptionTarget".equals(condition.type())
-                        && condition.message().startsWith(DISRUPTION_MESSAGE_PREFIX);
+            if ("True".equals(condition.status()) && "PodScheduled".equals(condition.type())) {
+                boundAt = condition.lastTransitionTime();
             }
         }
         return new PodPreemptionFacts(
@@ -63,7 +53,7 @@ public record PodPreemptionFacts(
                 boundAt,
                 finishedAt(pod.status()),
                 metadata.deletionTimestamp(),
-                markedForEviction,
+                EvictionMessage.of(pod).orElse(null),
                 "Always".equals(pod.spec().restartPolicy()),
                 AnnotationParser.isPreemptable(metadata.annotations(), metadata.labels()),
                 AnnotationParser.isRevocable(metadata.annotations(), metadata.labels()),
@@ -74,6 +64,10 @@ public record PodPreemptionFacts(
                         || metadata.labels().containsKey(Keys.GPU_KIND)
                         || !pod.spec().nodeSelector().isEmpty()
                         || !pod.spec().topologySpreadConstraints().isEmpty());
+    }
+
+    public boolean markedForEviction() {
+        return eviction != null;
     }
 
     private static @Nullable Instant finishedAt(PartialPodStatus status) {
