@@ -24,6 +24,7 @@ import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.ConfigException;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.config.VgpuSettings;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -33,8 +34,8 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executors;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Lists several kinds of a live cluster in parallel, as far as the user's RBAC permissions allow, and notes what was
@@ -61,35 +62,46 @@ public final class ClusterLister {
             boolean complete,
             List<StoredObject> objects) {}
 
-    private final ResourceClient client;
+    private final Supplier<Instant> clock;
     private final List<KindListing> listings;
     private final List<String> notesOnSettings = new ArrayList<>();
     private final ClusterSnapshot.SchedulerSettings schedulerSettings;
 
     /** A kind that the user may not list in all namespaces is listed in {@code namespace} only. */
     public ClusterLister(ResourceClient client, List<Class<? extends HasMetadata>> kinds, String namespace) {
-        this(client, listInParallel(client, kinds, namespace), null);
+        this(client, listInParallel(client, kinds, namespace));
     }
 
-    private ClusterLister(ResourceClient client, List<KindListing> listings, @Nullable ClusterLister sameSettings) {
-        this.client = client;
+    /** Takes kinds that have been listed already, and reads the scheduler's settings. */
+    public ClusterLister(ResourceClient client, List<KindListing> listings) {
+        this.clock = client::now;
         this.listings = listings;
-        if (sameSettings != null) {
-            schedulerSettings = sameSettings.schedulerSettings;
-            notesOnSettings.addAll(sameSettings.notesOnSettings);
-        } else {
-            schedulerSettings = showsAllGroups() ? readSchedulerSettings() : ClusterSnapshot.SchedulerSettings.BUILT_IN;
-        }
+        schedulerSettings =
+                showsAllGroups() ? readSchedulerSettings(client) : ClusterSnapshot.SchedulerSettings.BUILT_IN;
+    }
+
+    private ClusterLister(
+            Supplier<Instant> clock, List<KindListing> listings, ClusterSnapshot.SchedulerSettings settings) {
+        this.clock = clock;
+        this.listings = listings;
+        this.schedulerSettings = settings;
+    }
+
+    /** What a user who may list everything would get from a cluster that is like the snapshot. */
+    public static ClusterLister of(ClusterSnapshot snapshot) {
+        return new ClusterLister(
+                snapshot::time,
+                SchedulingKinds.ALL.stream()
+                        .map(kind -> new KindListing(kind, "", "0", true, List.copyOf(snapshot.all(kind))))
+                        .toList(),
+                snapshot.schedulerSettings());
     }
 
     /** A copy with newer listings, such as those that watches have kept current. It makes no request. */
     public ClusterLister with(List<KindListing> newer) {
-        return new ClusterLister(client, newer, this);
-    }
-
-    /** A copy that has read the scheduler's settings again. */
-    public ClusterLister withCurrentSettings() {
-        return new ClusterLister(client, listings, null);
+        var copy = new ClusterLister(clock, newer, schedulerSettings);
+        copy.notesOnSettings.addAll(notesOnSettings);
+        return copy;
     }
 
     private static List<KindListing> listInParallel(
@@ -153,7 +165,7 @@ public final class ClusterLister {
         }
     }
 
-    private ClusterSnapshot.SchedulerSettings readSchedulerSettings() {
+    private ClusterSnapshot.SchedulerSettings readSchedulerSettings(ResourceClient client) {
         Optional<StoredObject> found =
                 findSchedulerConfigMap(client).or(() -> findBesideScheduler(client, PUBLIC_CONFIG_MAP));
         if (found.isEmpty()) {
@@ -162,7 +174,7 @@ public final class ClusterLister {
             return new ClusterSnapshot.SchedulerSettings(
                     List.of(Keys.SCHEDULER_NAME),
                     SchedulerConfig.BUILT_IN,
-                    readVgpuResources(VgpuSettings.DEFAULT),
+                    readVgpuResources(client, VgpuSettings.DEFAULT),
                     isDraApiServed());
         }
         List<String> names = WireValues.splitList(
@@ -170,14 +182,14 @@ public final class ClusterLister {
         String conf = found.get().text("/data/" + CONF_KEY);
         try {
             VgpuResources vgpuResources =
-                    readVgpuResources(SchedulerConfigParser.parse(conf).vgpu());
+                    readVgpuResources(client, SchedulerConfigParser.parse(conf).vgpu());
             return new ClusterSnapshot.SchedulerSettings(
                     names, ObjectRedactor.redactSchedulerConf(conf), vgpuResources, isDraApiServed());
         } catch (ConfigException e) {
             notesOnSettings.add(
                     "The scheduler's configuration is wrong at " + e.getMessage() + ". The built-in one is assumed.");
             return new ClusterSnapshot.SchedulerSettings(
-                    names, SchedulerConfig.BUILT_IN, readVgpuResources(VgpuSettings.DEFAULT), isDraApiServed());
+                    names, SchedulerConfig.BUILT_IN, readVgpuResources(client, VgpuSettings.DEFAULT), isDraApiServed());
         }
     }
 
@@ -190,7 +202,7 @@ public final class ClusterLister {
     }
 
     /** The device plugin's ConfigMap is read only in a cluster that has vGPU nodes. */
-    private VgpuResources readVgpuResources(VgpuSettings settings) {
+    private VgpuResources readVgpuResources(ResourceClient client, VgpuSettings settings) {
         if (listings.stream()
                 .filter(listing -> listing.kind() == Node.class)
                 .flatMap(listing -> listing.objects().stream())
@@ -295,7 +307,7 @@ public final class ClusterLister {
         // A kind that is served in several versions lists each object in all of them.
         var seen = new HashSet<String>();
         return new ClusterSnapshot(
-                client.now(),
+                clock.get(),
                 schedulerSettings,
                 listings.stream()
                         .flatMap(listing -> listing.objects().stream())

@@ -21,7 +21,7 @@ public final class ClusterView {
     private @Nullable Scheduler scheduler;
     private @Nullable UsageSnapshot usage;
 
-    ClusterView(String server, ClusterLister listing) {
+    public ClusterView(String server, ClusterLister listing) {
         this.server = server;
         this.listing = listing;
         this.snapshot = listing.snapshot();

@@ -12,6 +12,7 @@ import io.merapi.inmemory.store.StoredObject;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * The dashboard's copy of the cluster, kept current by watches, so that an open page causes no requests to the API
  * server.
  */
-public final class ClusterWatchCache {
+public final class ClusterWatchCache implements ClusterSource {
     private static final Duration RETRY_DELAY = Duration.ofSeconds(2);
 
     private final ResourceClient client;
@@ -40,6 +41,7 @@ public final class ClusterWatchCache {
     }
 
     /** The same view is returned until an object has changed. */
+    @Override
     public synchronized ClusterView current() {
         if (changed.getAndSet(false) || view == null) {
             view = new ClusterView(
@@ -57,6 +59,12 @@ public final class ClusterWatchCache {
         return view;
     }
 
+    @Override
+    public Optional<ResourceClient> client() {
+        return Optional.of(client);
+    }
+
+    @Override
     public ConnectionStatus status() {
         return new ConnectionStatus(
                 client.now().toString(),

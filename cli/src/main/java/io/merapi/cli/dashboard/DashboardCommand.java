@@ -5,8 +5,6 @@ import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.output.Terminal;
 import io.merapi.client.transport.ApiPath;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -38,16 +36,9 @@ public final class DashboardCommand implements Callable<Integer> {
                 .explicitNamespace()
                 .map(name -> "?namespace=" + ApiPath.escape(name))
                 .orElse("");
-        terminal.line("The dashboard is at " + DashboardServer.serve(port, routes(cache)) + filter);
+        terminal.line("The dashboard is at " + Dashboard.serve(port, cache).url() + filter);
         terminal.errorLine("Anyone on this machine who has that address sees what you see. Ctrl-C ends it.");
         cache.watch();
         return 0;
-    }
-
-    private Map<String, DashboardServer.Route> routes(ClusterWatchCache cache) {
-        Map<String, DashboardServer.Route> routes = new HashMap<>();
-        routes.put("status", _ -> cache.status());
-        routes.put("state", new StateRoute(cache::current));
-        return routes;
     }
 }

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * The HTTP server of the dashboard's page and data. Checking the Host header keeps other web sites out (DNS rebinding),
  * and a secret path keeps out the machine's other users.
  */
-public final class DashboardServer {
+public final class DashboardServer implements AutoCloseable {
     /** A file of the page's folder or of a folder in it. The pattern allows no "..", and no class file. */
     private static final Pattern FILE_NAME = Pattern.compile("[\\w-]+(?:/[\\w-]+)?\\.(html|css|js)");
 
@@ -47,23 +47,31 @@ public final class DashboardServer {
 
     private final String secretPath = "/" + UUID.randomUUID() + "/";
     private final Map<String, Route> routes;
+    private final HttpServer server;
 
-    private DashboardServer(Map<String, Route> routes) {
+    /** Starts the server. The routes' paths are relative to its {@link #url}. */
+    DashboardServer(int port, Map<String, Route> routes) {
         this.routes = routes;
-    }
-
-    /** Starts the server, and returns the page's URL. The routes' paths are relative to that URL. */
-    public static String serve(int port, Map<String, Route> routes) {
-        var dashboard = new DashboardServer(routes);
         try {
-            HttpServer server = HttpServer.create(
-                    new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), port), 0, "/", dashboard::handle);
-            server.setExecutor(Executors.newVirtualThreadPerTaskExecutor());
-            server.start();
-            return "http://127.0.0.1:" + server.getAddress().getPort() + dashboard.secretPath;
+            server = HttpServer.create(
+                    new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), port), 0, "/", this::handle);
         } catch (IOException e) {
             throw new CommandException("cannot listen on port " + port + ": " + e.getMessage(), e);
         }
+        // Platform threads, so that a long computation for one route cannot keep the status from being answered.
+        server.setExecutor(
+                Executors.newCachedThreadPool(Thread.ofPlatform().daemon().factory()));
+        server.start();
+    }
+
+    /** The page's URL, which ends in a slash. */
+    public String url() {
+        return "http://127.0.0.1:" + server.getAddress().getPort() + secretPath;
+    }
+
+    @Override
+    public void close() {
+        server.stop(0);
     }
 
     private void handle(HttpExchange exchange) throws IOException {
