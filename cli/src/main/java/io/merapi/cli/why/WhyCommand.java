@@ -59,16 +59,24 @@ public final class WhyCommand implements Runnable {
 
     @Override
     public void run() {
-        WaitExplanation explanation = snapshot == null ? explainLive() : explainFromSnapshot(snapshot);
+        WaitExplanation explanation =
+                snapshot == null ? explainLive(clusterOptions.namespace()) : explainFromSnapshot(snapshot);
         format.print(terminal, explanation, () -> show(explanation));
     }
 
-    private WaitExplanation explainLive() {
-        ClusterLister listing = clusterOptions.listCluster(SchedulingKinds.ALL);
+    /** Explains a workload as this command does with no flags of its own. It lists every kind that the scheduler reads. */
+    public static WaitExplanation explainLive(ClusterOptions clusterOptions, String namespace, String name) {
+        var command = new WhyCommand(clusterOptions);
+        command.name = name;
+        return command.explainLive(namespace);
+    }
+
+    private WaitExplanation explainLive(String namespace) {
+        ClusterLister listing = new ClusterLister(clusterOptions.api(), SchedulingKinds.ALL, namespace);
         ClusterSnapshot cluster = listing.snapshot();
         ExplainedWorkload workload;
         try {
-            workload = ExplainedWorkload.find(cluster, clusterOptions.namespace(), name);
+            workload = ExplainedWorkload.find(cluster, namespace, name);
         } catch (CommandException e) {
             throw listing.isComplete()
                     ? e
