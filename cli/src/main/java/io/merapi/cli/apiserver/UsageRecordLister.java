@@ -12,6 +12,9 @@ import java.util.stream.Collectors;
 
 /** Lists only the UsageRecords that a command needs. All of them can be tens of megabytes. */
 public final class UsageRecordLister {
+    public static final String NO_CRD =
+            "this cluster has no CRD usagerecords.merapi.io, so no usage is recorded. Upgrade Merapi's chart";
+
     /** Selects the decayed figures, which are all that scheduling reads. */
     static final String DECAYED = selector(UsageRecordName.DECAYED);
 

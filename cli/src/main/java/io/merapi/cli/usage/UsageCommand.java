@@ -1,9 +1,7 @@
 package io.merapi.cli.usage;
 
 import io.merapi.api.WireValues;
-import io.merapi.api.queuetree.QueueTree;
 import io.merapi.api.scheduling.Queue;
-import io.merapi.api.usage.UsageKey;
 import io.merapi.api.usage.UsageRecord;
 import io.merapi.api.usage.UsageRecordName;
 import io.merapi.cli.apiserver.ApiStatusException;
@@ -13,6 +11,7 @@ import io.merapi.cli.error.CommandException;
 import io.merapi.cli.manifests.ManifestDocument;
 import io.merapi.cli.manifests.SnapshotFormat;
 import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.objects.QueueObjects;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.options.FileArguments;
 import io.merapi.cli.output.Terminal;
@@ -22,10 +21,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.util.Collection;
 import java.util.EnumSet;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
-import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -130,9 +126,7 @@ public final class UsageCommand implements Runnable {
             return builder;
         } catch (ApiStatusException e) {
             if (e.isNotFound()) {
-                throw new CommandException(
-                        "this cluster has no CRD usagerecords.merapi.io, so no usage is recorded. Upgrade Merapi's chart",
-                        e);
+                throw new CommandException(UsageRecordLister.NO_CRD, e);
             }
             throw e;
         }
@@ -157,23 +151,7 @@ public final class UsageCommand implements Runnable {
     }
 
     private UsageReportBuilder newBuilder(ReportPeriod period, Collection<StoredObject> queues, Instant now) {
-        return new UsageReportBuilder(EnumSet.copyOf(by), period, wanted(queues), now);
-    }
-
-    /** A queue that has been deleted can still be asked for by its name. */
-    private Predicate<UsageKey> wanted(Collection<StoredObject> queues) {
-        if (queue == null || QueueTree.isRoot(queue)) {
-            return _ -> true;
-        }
-        Set<String> names = new HashSet<>(Set.of(queue));
-        var tree = new QueueTree<>(queues, StoredObject::name, each -> each.text("/spec/parent"));
-        for (StoredObject each : queues) {
-            for (var above = Optional.of(each); above.isPresent(); above = tree.effectiveParent(above.get())) {
-                if (above.get().name().equals(queue)) {
-                    names.add(each.name());
-                }
-            }
-        }
-        return key -> names.contains(key.queue());
+        Predicate<String> wanted = QueueObjects.atOrBelow(queue == null ? "" : queue, queues);
+        return new UsageReportBuilder(EnumSet.copyOf(by), period, key -> wanted.test(key.queue()), now);
     }
 }

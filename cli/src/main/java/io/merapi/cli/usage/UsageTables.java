@@ -98,7 +98,7 @@ record UsageTables(Terminal terminal, UsageReport report, Set<Grouping> by) {
                         .getOrDefault(resource, 0.0));
     }
 
-    private static String heading(String resource) {
+    static String heading(String resource) {
         String name = switch (resource) {
             case Keys.ANY_GPU -> "gpu";
             case RecordedUsage.CPU_WITHOUT_GPUS -> "cpu-without-gpus";
@@ -114,7 +114,7 @@ record UsageTables(Terminal terminal, UsageReport report, Set<Grouping> by) {
                 : String.format(Locale.ROOT, hours < 0.1 ? "%.4f" : hours < 10 ? "%.2f" : "%.1f", hours);
     }
 
-    private static String label(Grouping grouping, UsageReport.Row row) {
+    static String label(Grouping grouping, UsageReport.Row row) {
         String label = requireNonNullElse(grouping.of(row), "");
         return label.isEmpty() ? OTHERS : label;
     }
