@@ -2,6 +2,7 @@ package io.merapi.scheduler.status;
 
 import static java.util.Objects.requireNonNull;
 
+import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
 import io.merapi.api.gpu.NodeGpuResource;
 import io.merapi.scheduler.cache.Assignment;
@@ -16,6 +17,7 @@ import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -30,9 +32,20 @@ import java.util.stream.Stream;
  * @param gpus in whole cards, where {@link ResourceIndex#ONE_GPU} is one
  * @param memory the bytes of shared cards. It is 0 of 0 for cards that are not shared
  * @param slots how many pods shared cards can take. It is 0 of 0 for cards that are not shared
+ * @param bookings the pods that share the cards. A sum has none
  */
 public record GpuUsage(
-        String kind, String form, int card, long deviceMemory, Amount gpus, Amount memory, Amount slots) {
+        String kind,
+        String form,
+        int card,
+        long deviceMemory,
+        Amount gpus,
+        Amount memory,
+        Amount slots,
+        List<Booking> bookings) {
+    /** The bytes that a pod has booked. A pod with several containers can have several bookings. */
+    public record Booking(ObjectRef pod, long memory) {}
+
     /** How much is in use, of a total. */
     public record Amount(long used, long of) {
         static final Amount NONE = new Amount(0, 0);
@@ -45,7 +58,7 @@ public record GpuUsage(
     public static final int ALL_CARDS = -1;
 
     public GpuUsage ofAnyCard() {
-        return new GpuUsage(kind, form, ALL_CARDS, deviceMemory, gpus, memory, slots);
+        return new GpuUsage(kind, form, ALL_CARDS, deviceMemory, gpus, memory, slots, List.of());
     }
 
     /** The sum with GPUs of the same kind, form and size. */
@@ -57,7 +70,8 @@ public record GpuUsage(
                 deviceMemory,
                 gpus.plus(other.gpus),
                 memory.plus(other.memory),
-                slots.plus(other.slots));
+                slots.plus(other.slots),
+                List.of());
     }
 
     static List<GpuUsage> of(NodeInfo node, List<Assignment> assignments, ClusterCache cache) {
@@ -92,7 +106,8 @@ public record GpuUsage(
                     0,
                     new Amount(used, devices.gpus()),
                     Amount.NONE,
-                    Amount.NONE));
+                    Amount.NONE,
+                    List.of()));
         }
         return all;
     }
@@ -121,7 +136,8 @@ public record GpuUsage(
                                 sum(booked.stream(), part -> ResourceVector.product(part.memory(), part.units())),
                                 ResourceVector.product(Math.ceilDiv(units.of(), offer.sharedBy()), offer.memory()))
                         : Amount.NONE,
-                shared ? units : Amount.NONE);
+                shared ? units : Amount.NONE,
+                shared ? bookings(assignments, resource, _ -> true, 1) : List.of());
     }
 
     private static String form(NodeGpuResource offer) {
@@ -148,7 +164,20 @@ public record GpuUsage(
                 memory,
                 new Amount(sum(booked.stream(), CardBooking.Part::gpus), ResourceIndex.ONE_GPU),
                 new Amount(ResourceVector.product(sum(booked.stream(), CardBooking.Part::memory), unit), memory),
-                new Amount(booked.size(), card.slots()));
+                new Amount(booked.size(), card.slots()),
+                bookings(assignments, vgpu.resource(), part -> part.card() == position, unit));
+    }
+
+    private static List<Booking> bookings(
+            List<Assignment> assignments, int resource, Predicate<CardBooking.Part> onCard, long memoryUnit) {
+        return assignments.stream()
+                .flatMap(assignment -> parts(List.of(assignment), resource)
+                        .filter(onCard)
+                        .map(part -> new Booking(
+                                requireNonNull(assignment.pod()).ref(),
+                                ResourceVector.product(
+                                        ResourceVector.product(part.memory(), part.units()), memoryUnit))))
+                .toList();
     }
 
     /** The bytes that an assignment has booked on shared cards. */

@@ -1,5 +1,8 @@
 package io.merapi.scheduler.status;
 
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.api.ObjectRef;
 import io.merapi.scheduler.cache.Assignment;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
@@ -7,6 +10,8 @@ import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -29,19 +34,35 @@ public record UsageSnapshot(Map<String, NodeUsage> nodes, Map<String, Map<String
             Map<String, Long> used,
             Map<String, Map<String, Long>> byQueue,
             List<GpuUsage> gpus,
-            Map<String, Integer> devices) {}
+            Map<String, Integer> devices,
+            List<PodUsage> pods) {}
+
+    /**
+     * What one pod takes of its node.
+     *
+     * @param queue the queue that it is charged to, or empty
+     */
+    public record PodUsage(ObjectRef pod, String queue, Map<String, Long> used) {}
 
     public static UsageSnapshot of(ClusterCache cache) {
         Map<String, NodeUsage> nodes = new TreeMap<>();
         Map<String, ResourceVector> groups = new TreeMap<>();
+        // Most pods have the same request as many others, and can share its map.
+        Map<ResourceVector, Map<String, Long>> requests = new HashMap<>();
         cache.nodes().all().forEach(node -> {
             List<Assignment> running =
                     node.assignments().stream().filter(UsageSnapshot::isOnNode).toList();
             Map<String, ResourceVector> byQueue = new TreeMap<>();
+            List<PodUsage> pods = new ArrayList<>();
             for (Assignment assignment : running) {
                 QueueInfo queue = assignment.queue();
                 Gang gang = assignment.gang();
-                byQueue.merge(queue == null ? "" : queue.name(), assignment.request(), ResourceVector::plus);
+                String queueName = queue == null ? "" : queue.name();
+                byQueue.merge(queueName, assignment.request(), ResourceVector::plus);
+                pods.add(new PodUsage(
+                        requireNonNull(assignment.pod()).ref(),
+                        queueName,
+                        requests.computeIfAbsent(assignment.request(), cache.resources()::toMap)));
                 if (gang != null) {
                     groups.merge(gang.key(), assignment.request(), ResourceVector::plus);
                 }
@@ -53,7 +74,8 @@ public record UsageSnapshot(Map<String, NodeUsage> nodes, Map<String, Map<String
                             cache.resources().toMap(node.requested(UsageSnapshot::isOnNode)),
                             named(byQueue, cache.resources()),
                             GpuUsage.of(node, running, cache),
-                            node.devices().published()));
+                            node.devices().published(),
+                            pods));
         });
         return new UsageSnapshot(nodes, named(groups, cache.resources()));
     }
