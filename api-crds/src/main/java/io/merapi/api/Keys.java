@@ -103,6 +103,12 @@ public final class Keys {
      */
     public static final String RUN_TIME = "merapi.io/run-time";
 
+    /**
+     * PodGroup annotation that the scheduler writes: the group's runs, and why each ended. It also starts the keys of a
+     * vcjob's history in status.controlledResources.
+     */
+    public static final String HISTORY = "merapi.io/history";
+
     /** PodGroup annotation: how long the group expects to run, as a Go duration. */
     public static final String RUNNING_ESTIMATE = "merapi.io/running-estimate";
     /** Job or PodGroup annotation: "true" puts the whole gang on one node. */

@@ -1,0 +1,123 @@
+package io.merapi.api.history;
+
+import io.merapi.api.pod.PartialContainerStatus;
+import io.merapi.api.pod.PartialContainerStatus.TerminatedState;
+import io.merapi.api.pod.PartialPod;
+import io.merapi.api.pod.PartialPodStatus;
+import io.merapi.api.pod.PartialPodStatus.PartialCondition;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Reads from a pod why it stopped. */
+public final class PodCauses {
+    /**
+     * Starts the message of our scheduler's DisruptionTarget conditions. It tells them from kube-scheduler's, which have
+     * the same reason.
+     */
+    public static final String SCHEDULER_PREFIX = "merapi: ";
+
+    private PodCauses() {}
+
+    /**
+     * Why the pod is being deleted or has failed. Empty for any other pod, even one with the DisruptionTarget condition,
+     * since that eviction may yet be called off.
+     */
+    public static Optional<Cause> of(PartialPod pod) {
+        boolean failed = pod.status().phase().equals("Failed");
+        if (!failed && !pod.isMarkedForDeletion()) {
+            return Optional.empty();
+        }
+        return disruption(pod)
+                .or(() -> Optional.of(
+                        pod.isMarkedForDeletion()
+                                ? new Cause(CauseKind.DELETED, stopped(pod), "deleted before it ended")
+                                : failure(pod)));
+    }
+
+    /** What the pod's DisruptionTarget condition says, if it has one. */
+    public static Optional<Cause> disruption(PartialPod pod) {
+        return disruptionTarget(pod).map(condition -> {
+            String message = condition.message();
+            StoppedPod stopped = stopped(pod);
+            if (message.startsWith(SCHEDULER_PREFIX)) {
+                String ours = message.substring(SCHEDULER_PREFIX.length());
+                return new Cause(kindOfOurs(ours), stopped, ours);
+            }
+            return switch (condition.reason()) {
+                case "PreemptionByScheduler" -> new Cause(CauseKind.PREEMPTED, stopped, message);
+                case "EvictionByEvictionAPI" ->
+                    new Cause(CauseKind.EVICTED, stopped, "evicted through the Eviction API, as by a drain");
+                case "DeletionByTaintManager" ->
+                    new Cause(CauseKind.EVICTED, stopped, "evicted for a NoExecute taint on the node");
+                case "DeletionByPodGC" -> new Cause(CauseKind.NODE_LOST, stopped, "the node is gone or out of service");
+                default ->
+                    new Cause(
+                            message.contains("node shutdown") ? CauseKind.NODE_LOST : CauseKind.EVICTED,
+                            stopped,
+                            message.isEmpty() ? condition.reason() : message);
+            };
+        });
+    }
+
+    /** Kubernetes sets the condition to False if the deletion never comes. */
+    public static Optional<PartialCondition> disruptionTarget(PartialPod pod) {
+        for (PartialCondition condition : pod.status().conditions()) {
+            if ("DisruptionTarget".equals(condition.type()) && !"False".equals(condition.status())) {
+                return Optional.of(condition);
+            }
+        }
+        return Optional.empty();
+    }
+
+    private static CauseKind kindOfOurs(String message) {
+        if (message.startsWith("preempted ")) {
+            return CauseKind.PREEMPTED;
+        }
+        if (message.startsWith("reclaimed ")) {
+            return CauseKind.RECLAIMED;
+        }
+        return message.startsWith("the job has run for its time limit")
+                ? CauseKind.DEADLINE_EXCEEDED
+                : CauseKind.EVICTED;
+    }
+
+    /** For a pod in the phase Failed. It names the container that failed first, since the kubelet then stops sidecars. */
+    public static Cause failure(PartialPod pod) {
+        PartialPodStatus status = pod.status();
+        String container = "";
+        TerminatedState first = null;
+        for (PartialContainerStatus each : Stream.concat(
+                        status.containerStatuses().stream(), status.initContainerStatuses().stream())
+                .toList()) {
+            TerminatedState exit = each.terminated();
+            if (exit != null && exit.exitCode() != 0 && (first == null || isEarlier(exit, first))) {
+                container = each.name();
+                first = exit;
+            }
+        }
+        // The reason Error says no more than the exit code does.
+        String reason = !status.reason().isEmpty() || first == null || first.reason().equals("Error")
+                ? status.reason()
+                : first.reason();
+        return new Cause(
+                CauseKind.FAILED,
+                new StoppedPod(
+                        pod.metadata().name(),
+                        pod.spec().nodeName(),
+                        true,
+                        container,
+                        first == null ? null : first.exitCode(),
+                        reason),
+                status.message());
+    }
+
+    /** A container that never ran has no time. */
+    private static boolean isEarlier(TerminatedState exit, TerminatedState other) {
+        return exit.finishedAt().getEpochSecond() > 0
+                && (other.finishedAt().getEpochSecond() <= 0 || exit.finishedAt().isBefore(other.finishedAt()));
+    }
+
+    private static StoppedPod stopped(PartialPod pod) {
+        return StoppedPod.of(pod.metadata().name(), pod.spec().nodeName());
+    }
+}

@@ -1,0 +1,19 @@
+package io.merapi.api.history;
+
+import java.time.Instant;
+
+/**
+ * A pod's failure, eviction or restart that is not what ended a run.
+ *
+ * @param otherPods how many more pods were seen to stop with it
+ */
+public record PodEvent(Instant at, Cause cause, int otherPods) {
+    public PodEvent {
+        at = Run.wholeSeconds(at);
+    }
+
+    public String describe() {
+        return cause.describe()
+                + (otherPods == 0 ? "" : " (and " + otherPods + (otherPods == 1 ? " more pod)" : " more pods)"));
+    }
+}
