@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Decodes a pod's status from protobuf. */
 final class PodStatusDecoder {
@@ -71,6 +72,7 @@ final class PodStatusDecoder {
         int restartCount = 0;
         WaitingState waiting = null;
         TerminatedState terminated = null;
+        Instant startedAt = null;
         var allocated = new LinkedHashMap<String, Quantity>();
         RequestsAndLimits resources = null;
         while (in.next()) {
@@ -81,7 +83,12 @@ final class PodStatusDecoder {
                     while (state.next()) {
                         switch (state.field()) {
                             case 1 -> waiting = waiting(state.message());
-                            case 3 -> terminated = terminated(state.message());
+                            case 2 -> startedAt = time(state.message(), 1);
+                            case 3 -> {
+                                ProtobufReader exit = state.message();
+                                startedAt = time(exit.fromStart(), 5);
+                                terminated = terminated(exit);
+                            }
                             default -> {}
                         }
                     }
@@ -93,7 +100,12 @@ final class PodStatusDecoder {
                 default -> {}
             }
         }
-        return new PartialContainerStatus(name, image, restartCount, waiting, terminated, allocated, resources);
+        return new PartialContainerStatus(
+                name, image, restartCount, waiting, terminated, startedAt, allocated, resources);
+    }
+
+    private static @Nullable Instant time(ProtobufReader in, int field) throws IOException {
+        return in.seek(field) ? in.time() : null;
     }
 
     private static WaitingState waiting(ProtobufReader in) throws IOException {

@@ -1,8 +1,7 @@
 package io.merapi.api.history;
 
 import io.merapi.api.WireValues;
-import java.util.Optional;
-import java.util.regex.Matcher;
+import io.merapi.api.pod.EvictionMessage;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -16,11 +15,6 @@ public record Cause(CauseKind kind, @Nullable StoppedPod pod, String message) {
     public static final int MAX_MESSAGE = 400;
 
     private static final Pattern LINE_BREAKS = Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}]+");
-    private static final Pattern PREEMPTOR =
-            Pattern.compile("(?:preempted by|reclaimed for|evicted for) ([\\w.]+) ([\\w.-]+)/([\\w.-]+)");
-
-    /** The workload that got the capacity. {@code kind} is spelled as in the scheduler's message. */
-    public record Preemptor(String kind, String namespace, String name) {}
 
     public Cause {
         message = LINE_BREAKS
@@ -33,12 +27,9 @@ public record Cause(CauseKind kind, @Nullable StoppedPod pod, String message) {
         return new Cause(kind, null, message);
     }
 
-    /** Read from a message that starts like "preempted by vcjob ml/urgent", "reclaimed for ..." or "evicted for ...". */
-    public Optional<Preemptor> preemptor() {
-        Matcher named = PREEMPTOR.matcher(message);
-        return kind.isDisruption() && named.lookingAt()
-                ? Optional.of(new Preemptor(named.group(1), named.group(2), named.group(3)))
-                : Optional.empty();
+    /** The job that got the capacity, as {@link EvictionMessage#preemptor} names it. Empty if there is none. */
+    public String preemptor() {
+        return kind.isDisruption() ? new EvictionMessage(message).preemptor() : "";
     }
 
     /** The whole cause in words, without its kind. */
@@ -56,6 +47,6 @@ public record Cause(CauseKind kind, @Nullable StoppedPod pod, String message) {
 
     /** For the end of a run. The scheduler evicts a gang as a whole, so one of its pods is not worth naming. */
     public Cause ofWholeGang() {
-        return preemptor().isPresent() || kind == CauseKind.DEADLINE_EXCEEDED ? of(kind, message) : this;
+        return !preemptor().isEmpty() || kind == CauseKind.DEADLINE_EXCEEDED ? of(kind, message) : this;
     }
 }

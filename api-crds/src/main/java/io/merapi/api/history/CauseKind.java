@@ -18,7 +18,8 @@ public enum CauseKind implements WireEnum {
     SUSPENDED("Suspended"),
     /** By a command, or by a policy for another event than a pod's failure or eviction. */
     RESTARTED("Restarted"),
-    /** Ended for good by a command or a policy. */
+    CANCELLED("Cancelled"),
+    /** Ended by the action TerminateJob, of a command or a policy. */
     TERMINATED("Terminated"),
     DEADLINE_EXCEEDED("DeadlineExceeded"),
     /** No pod was left running, and the remaining ones had yet to start. */

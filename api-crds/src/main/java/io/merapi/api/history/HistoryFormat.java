@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
@@ -106,7 +107,7 @@ public final class HistoryFormat {
         }
         Matcher dropped = DROPPED.matcher(lines.getOrDefault(DROPPED_RUNS, ""));
         boolean anyDropped = dropped.matches();
-        TreeMap<Integer, PodEvent> events = numbered(lines, POD_EVENT, HistoryLines::parsePodEvent);
+        NavigableMap<Integer, PodEvent> events = numbered(lines, POD_EVENT, HistoryLines::parsePodEvent);
         return new JobHistory(
                 inSequence(numbered(lines, RUN, HistoryLines::parseRun).values()),
                 anyDropped ? Integer.parseInt(dropped.group(1)) : 0,
@@ -115,7 +116,7 @@ public final class HistoryFormat {
                 events.isEmpty() ? 0 : Math.max(0, events.lastKey() - events.size()));
     }
 
-    private static <T> TreeMap<Integer, T> numbered(
+    private static <T> NavigableMap<Integer, T> numbered(
             Map<String, String> lines, String prefix, Function<String, Optional<T>> parser) {
         var parsed = new TreeMap<Integer, T>();
         lines.forEach((label, line) -> {

@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
  * Stored histories depend on this format.
  *
  * <pre>
- * 2026-03-01T10:00:00Z to 2026-03-01T10:00:33Z (33s) Preempted: preempted by vcjob ml/urgent, which has ...
+ * 2026-03-01T10:00:00Z to 2026-03-01T10:00:33Z (33s) Preempted: preempted by vcjob/urgent in ml, which has ...
  * 2026-03-01T10:05:00Z to now
  * 2026-03-01T10:06:00Z Failed: pod train-0 on node n1 failed with exit code 1 in container main (and 2 more pods)
  * </pre>

@@ -1,5 +1,6 @@
 package io.merapi.api.history;
 
+import io.merapi.api.pod.EvictionMessage;
 import io.merapi.api.pod.PartialContainerStatus;
 import io.merapi.api.pod.PartialContainerStatus.TerminatedState;
 import io.merapi.api.pod.PartialPod;
@@ -10,12 +11,6 @@ import java.util.stream.Stream;
 
 /** Reads from a pod why it stopped. */
 public final class PodCauses {
-    /**
-     * Starts the message of our scheduler's DisruptionTarget conditions. It tells them from kube-scheduler's, which have
-     * the same reason.
-     */
-    public static final String SCHEDULER_PREFIX = "merapi: ";
-
     private PodCauses() {}
 
     /**
@@ -39,9 +34,9 @@ public final class PodCauses {
         return disruptionTarget(pod).map(condition -> {
             String message = condition.message();
             StoppedPod stopped = stopped(pod);
-            if (message.startsWith(SCHEDULER_PREFIX)) {
-                String ours = message.substring(SCHEDULER_PREFIX.length());
-                return new Cause(kindOfOurs(ours), stopped, ours);
+            Optional<String> ours = EvictionMessage.of(pod).map(EvictionMessage::text);
+            if (ours.isPresent()) {
+                return new Cause(kindOfOurs(ours.get()), stopped, ours.get());
             }
             return switch (condition.reason()) {
                 case "PreemptionByScheduler" -> new Cause(CauseKind.PREEMPTED, stopped, message);
@@ -96,9 +91,10 @@ public final class PodCauses {
             }
         }
         // The reason Error says no more than the exit code does.
-        String reason = !status.reason().isEmpty() || first == null || first.reason().equals("Error")
-                ? status.reason()
-                : first.reason();
+        String reason =
+                !status.reason().isEmpty() || first == null || first.reason().equals("Error")
+                        ? status.reason()
+                        : first.reason();
         return new Cause(
                 CauseKind.FAILED,
                 new StoppedPod(
@@ -114,7 +110,8 @@ public final class PodCauses {
     /** A container that never ran has no time. */
     private static boolean isEarlier(TerminatedState exit, TerminatedState other) {
         return exit.finishedAt().getEpochSecond() > 0
-                && (other.finishedAt().getEpochSecond() <= 0 || exit.finishedAt().isBefore(other.finishedAt()));
+                && (other.finishedAt().getEpochSecond() <= 0
+                        || exit.finishedAt().isBefore(other.finishedAt()));
     }
 
     private static StoppedPod stopped(PartialPod pod) {

@@ -8,6 +8,7 @@ import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
 import io.fabric8.kubernetes.api.model.ContainerStateWaiting;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.Quantity;
+import io.merapi.api.Times;
 import io.merapi.api.WireValues;
 import java.time.Instant;
 import java.util.Map;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param waiting its {@code state.waiting}
  * @param terminated its {@code state.terminated}
+ * @param startedAt when the container that is running or has terminated started; null if the kubelet does not say
  * @param resources what the running container has, which differs from its spec during a resize; null if not reported
  */
 public record PartialContainerStatus(
@@ -26,6 +28,7 @@ public record PartialContainerStatus(
         int restartCount,
         @Nullable WaitingState waiting,
         @Nullable TerminatedState terminated,
+        @Nullable Instant startedAt,
         Map<String, Quantity> allocatedResources,
         @Nullable RequestsAndLimits resources) {
 
@@ -39,6 +42,9 @@ public record PartialContainerStatus(
         ContainerState state = requireNonNullElseGet(status.getState(), ContainerState::new);
         ContainerStateWaiting waiting = state.getWaiting();
         ContainerStateTerminated terminated = state.getTerminated();
+        String startedAt = state.getRunning() != null
+                ? state.getRunning().getStartedAt()
+                : terminated == null ? null : terminated.getStartedAt();
         return new PartialContainerStatus(
                 NullToEmpty.string(status.getName()),
                 NullToEmpty.string(status.getImage()),
@@ -53,6 +59,7 @@ public record PartialContainerStatus(
                                 requireNonNullElse(terminated.getExitCode(), 0),
                                 NullToEmpty.string(terminated.getReason()),
                                 WireValues.timeOrEpoch(terminated.getFinishedAt())),
+                Times.parse(startedAt),
                 NullToEmpty.map(status.getAllocatedResources()),
                 status.getResources() == null ? null : RequestsAndLimits.of(status.getResources()));
     }

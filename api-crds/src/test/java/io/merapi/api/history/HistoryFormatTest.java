@@ -13,7 +13,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class HistoryFormatTest {
     private static final Instant START = Instant.parse("2026-03-01T10:00:00Z");
     private static final Cause PREEMPTED =
-            Cause.of(CauseKind.PREEMPTED, "preempted by vcjob ml/urgent, which has a higher priority");
+            Cause.of(CauseKind.PREEMPTED, "preempted by vcjob/urgent in ml, which has a higher priority");
     private static final Cause OUT_OF_MEMORY = new Cause(
             CauseKind.FAILED,
             new StoppedPod("train-0", "n1", true, "main", 137, "OOMKilled"),
@@ -31,7 +31,7 @@ class HistoryFormatTest {
     @Test
     void theStoredFormatReadsAsSentences() {
         String stored = """
-                run-0001: 2026-03-01T10:00:00Z to 2026-03-01T10:00:33Z (33s) Preempted: preempted by vcjob ml/urgent, \
+                run-0001: 2026-03-01T10:00:00Z to 2026-03-01T10:00:33Z (33s) Preempted: preempted by vcjob/urgent in ml, \
                 which has a higher priority
                 run-0002: 2026-03-01T10:01:00Z to 2026-03-01T10:03:00Z (2m0s) Failed: pod train-0 on node n1 failed \
                 with exit code 137 in container main (OOMKilled); the policy for that is RestartJob
@@ -40,7 +40,7 @@ class HistoryFormatTest {
 
         assertThat(HistoryFormat.toAnnotation(HISTORY)).isEqualTo(stored);
         assertThat(HistoryFormat.fromAnnotation(stored)).isEqualTo(HISTORY);
-        assertThat(PREEMPTED.preemptor()).contains(new Cause.Preemptor("vcjob", "ml", "urgent"));
+        assertThat(PREEMPTED.preemptor()).isEqualTo("vcjob/urgent in ml");
     }
 
     @Test
