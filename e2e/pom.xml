@@ -67,6 +67,23 @@
       <version>2.0.17</version>
       <scope>runtime</scope>
     </dependency>
+    <!-- The browser tests serve the dashboard in their own process. -->
+    <dependency>
+      <groupId>io.merapi</groupId>
+      <artifactId>merapi-cli</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>io.fabric8</groupId>
+          <artifactId>kubernetes-httpclient-okhttp</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-nop</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>org.seleniumhq.selenium</groupId>
       <artifactId>selenium-chrome-driver</artifactId>

@@ -37,6 +37,7 @@ public record QueueSummary(
         String parent,
         int depth,
         String state,
+        String created,
         int weight,
         int running,
         int waiting,
@@ -109,6 +110,7 @@ public record QueueSummary(
                     parentOf(queue),
                     depth,
                     queue.text("/status/state"),
+                    queue.text("/metadata/creationTimestamp"),
                     queue.json().at("/spec/weight").asInt(1),
                     count(queue, job -> job.phase().equals("Running"), "running")
                             + children.stream().mapToInt(QueueSummary::running).sum(),

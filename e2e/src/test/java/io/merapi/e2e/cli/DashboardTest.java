@@ -5,30 +5,25 @@ import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static io.merapi.e2e.harness.Workloads.queue;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.merapi.api.Keys;
+import io.merapi.e2e.dashboard.Browser;
+import io.merapi.e2e.dashboard.InBrowser;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
 import io.merapi.e2e.harness.Workloads;
-import io.merapi.sandbox.host.Executables;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;
 import java.nio.file.Path;
-import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.openqa.selenium.By;
-import org.openqa.selenium.chrome.ChromeDriver;
-import org.openqa.selenium.chrome.ChromeDriverService;
-import org.openqa.selenium.chrome.ChromeOptions;
-import org.openqa.selenium.logging.LogType;
 
 /** {@code kubectl merapi dashboard}, in a headless browser and over raw HTTP. */
 @EndToEnd
+@InBrowser
 class DashboardTest {
     private final Cluster cluster;
     private final Workloads workloads;
@@ -50,49 +45,23 @@ class DashboardTest {
                 .group();
     }
 
-    private static ChromeDriver browser() {
-        Optional<Path> driver = Executables.find("chromedriver");
-        assumeTrue(driver.isPresent(), "chromedriver is not on the PATH");
-        var options = new ChromeOptions()
-                .addArguments(
-                        "--headless",
-                        "--disable-gpu",
-                        "--disable-quic",
-                        "--no-first-run",
-                        "--disable-background-networking",
-                        "--disable-component-update",
-                        "--disable-sync",
-                        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-                        "--window-size=1400,1100");
-        Executables.find("chromium").ifPresent(chromium -> options.setBinary(chromium.toFile()));
-        if (System.getProperty("user.name").equals("root")) {
-            options.addArguments("--no-sandbox");
-        }
-        return new ChromeDriver(
-                new ChromeDriverService.Builder()
-                        .usingDriverExecutable(driver.get().toFile())
-                        .build(),
-                options);
-    }
-
     @Test
-    void thePageFollowsTheClusterAndKeepsTextAsText() throws IOException {
+    void thePageFollowsTheClusterAndKeepsTextAsText(Browser browser) throws IOException {
         cluster.add(node("a")
                 .label(Keys.NODE_GROUP, "small")
                 .label("nvidia.com/gpu.memory", "16384")
                 .label("nvidia.com/gpu.replicas", "4")
                 .resource("nvidia.com/gpu", 4));
         workloads.submit(queue("team", "weight: 1"), vcjob("first", 3).queue("team"));
-        ChromeDriver browser = browser();
         try (UserShell.BackgroundCommand dashboard = shell.start("kubectl merapi dashboard")) {
-            browser.get(address(cluster, dashboard));
-            UnaryOperator<String> text = id -> browser.findElement(By.id(id)).getText();
-            cluster.eventually(() -> assertThat(text.apply("queues") + text.apply("pools") + text.apply("timeline"))
+            browser.open(address(cluster, dashboard));
+            UnaryOperator<String> text = id -> browser.text("#" + id);
+            cluster.eventually(() -> assertThat(text.apply("queues") + text.apply("nodes") + text.apply("timeline"))
                     .contains("team", "3/3", "small", "first Running"));
 
             workloads.submit(GpuCommandsTest.model("model", "4Gi").replace("inference", "team"));
             cluster.eventually(() -> assertThat(text.apply("gpus") + text.apply("timeline"))
-                    .contains("shared by 4", "0.25/1", "4Gi/16Gi", "deployment/model Running, 0.25 GPU"));
+                    .contains("shared by 4", "0.25/1", "4Gi/16Gi", "deployment/model Running 0.25 GPU"));
 
             String markup = "<img src=x onerror=alert(1)>";
             workloads.submit(
@@ -102,15 +71,13 @@ class DashboardTest {
                             + markup + "', containers: [{name: c, image: c}]}}");
             cluster.eventually(
                     () -> assertThat(text.apply("waiting")).contains("second", "NotEnoughResources", markup));
-            assertThat(browser.findElements(By.tagName("img"))).isEmpty();
+            assertThat(browser.all("img")).isEmpty();
 
-            browser.findElement(By.id("filter")).sendKeys("second");
+            browser.find("input[name=search]").sendKeys("second");
             assertThat(text.apply("waiting") + text.apply("timeline"))
                     .contains("second")
                     .doesNotContain("first", markup);
-            assertThat(browser.manage().logs().get(LogType.BROWSER).getAll()).isEmpty();
-        } finally {
-            browser.quit();
+            assertThat(browser.errors()).isEmpty();
         }
     }
 

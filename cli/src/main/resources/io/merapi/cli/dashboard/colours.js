@@ -1,0 +1,53 @@
+// Gives each queue a colour that is the same after a reload, under any filter, and when queues are added.
+
+/** The number of --series-N colours in theme.css. */
+const PALETTE_SIZE = 14;
+const NEUTRAL = "var(--neutral)";
+
+/** @type {Map<string, string>} */
+let queueColours = new Map();
+
+/**
+ * FNV-1a.
+ *
+ * @param {string} name
+ */
+const hash = (name) => [...name].reduce((sum, letter) => Math.imul(sum ^ letter.charCodeAt(0), 16777619), 2166136261) >>> 0;
+
+/**
+ * Each name takes the colour that its hash selects or, if an earlier name has that one, the next that is free. Colours
+ * repeat only once all are taken.
+ *
+ * @param {string[]} names
+ * @returns {Map<string, string>} a CSS colour for each name
+ */
+export function distinctColours(names) {
+  const taken = new Set();
+  return new Map(names.map((name) => {
+    if (taken.size === PALETTE_SIZE) taken.clear();
+    let index = hash(name) % PALETTE_SIZE;
+    while (taken.has(index)) index = (index + 1) % PALETTE_SIZE;
+    taken.add(index);
+    return [name, `var(--series-${index})`];
+  }));
+}
+
+/**
+ * Older queues choose first, so a new queue never changes the colour of another.
+ *
+ * @param {import("./types.js").Queue[]} queues
+ */
+export function assignQueueColours(queues) {
+  const oldestFirst = queues
+    .filter((queue) => queue.name !== "root")
+    .map((queue) => ({ name: queue.name, order: `${queue.created} ${queue.name}` }))
+    .sort((a, b) => (a.order < b.order ? -1 : 1));
+  queueColours = distinctColours(oldestFirst.map((queue) => queue.name));
+}
+
+/**
+ * A CSS colour. It is grey for the root, and for pods that are in no queue.
+ *
+ * @param {string} queue
+ */
+export const queueColour = (queue) => queueColours.get(queue) ?? NEUTRAL;

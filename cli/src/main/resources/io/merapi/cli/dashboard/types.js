@@ -1,0 +1,68 @@
+// The data that the server sends, and what each panel is drawn from. Times are in RFC 3339, or empty.
+
+/**
+ * @typedef {object} Gauge ResourceUtilization.java
+ * @property {string} resource
+ * @property {number} used
+ * @property {number} of
+ * @property {string} text both amounts, as in 1.5Gi/16Gi
+ */
+
+/**
+ * @typedef {object} Queue QueueSummary.java
+ * @property {string} name
+ * @property {string} parent
+ * @property {number} depth
+ * @property {string} state
+ * @property {string} created
+ * @property {number} weight
+ * @property {number} running
+ * @property {number} waiting
+ * @property {Gauge[]} gauges CPU, memory and GPUs, against the deserved share
+ * @property {Gauge[]} devices
+ */
+
+/**
+ * @typedef {object} Job JobSummary.java
+ * @property {string} kind
+ * @property {string} namespace
+ * @property {string} name
+ * @property {string} workload
+ * @property {string} queue
+ * @property {string} user
+ * @property {string} phase
+ * @property {string} reason
+ * @property {string} message
+ * @property {boolean} waiting
+ * @property {number} running
+ * @property {number} minimum
+ * @property {string} created
+ * @property {string} started
+ * @property {string} ended
+ * @property {string} expectedStart
+ */
+
+/**
+ * @typedef {object} State PageData.java
+ * @property {string} server
+ * @property {string} now
+ * @property {Queue[]} queues parents before their children
+ * @property {boolean} shares
+ * @property {any[]} pools
+ * @property {Job[]} jobs the oldest first
+ * @property {Record<string, string>} jobDevices
+ * @property {string[]} notes
+ */
+
+/** @typedef {{from: number, to: number}} Range in milliseconds since the epoch */
+
+/**
+ * @typedef {object} View what a panel is drawn from
+ * @property {State} state
+ * @property {number} now the API server's time, in milliseconds since the epoch
+ * @property {import("./url-state.js").Params} params
+ * @property {Range} range the time range that the user has chosen, which ends now
+ * @property {Job[]} jobs those that pass the filters
+ */
+
+export {};
