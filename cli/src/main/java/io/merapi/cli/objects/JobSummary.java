@@ -7,10 +7,12 @@ import io.merapi.api.Users;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobPhase;
+import io.merapi.api.history.Cause;
+import io.merapi.api.history.CauseKind;
+import io.merapi.api.history.VictimStatus;
 import io.merapi.api.scheduling.PodGroup;
-import io.merapi.api.scheduling.PodGroupCondition;
-import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.inmemory.store.StoredObject;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -25,8 +27,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param workload its name for people, as KIND/NAME. See {@link WorkloadNames}
  * @param group the name of its PodGroup, or empty
- * @param waiting whether it is pending and has yet to start
- * @param started in RFC 3339 like the other times, or empty
+ * @param phase as in its status, except that a PodGroup whose pods have failed is Failed
+ * @param waiting whether it waits to start, for the first time or again
+ * @param started in RFC 3339 like the other times, or empty. For a vcjob it is the first start, for a PodGroup the last
+ * @param waitingSince when its present wait began, or empty
+ * @param evicting whether its pods are being preempted or evicted. The message says by whom
+ * @param outcome Completed, Failed, Terminated or Aborted, or empty if it has not ended
+ * @param cause why it ended, or null
+ * @param runs its latest runs, the oldest first
  */
 public record JobSummary(
         String kind,
@@ -45,7 +53,13 @@ public record JobSummary(
         String created,
         String started,
         String ended,
-        String expectedStart) {
+        String expectedStart,
+        String waitingSince,
+        boolean evicting,
+        String outcome,
+        @Nullable CauseSummary cause,
+        List<RunSummary> runs,
+        List<PodEventSummary> podEvents) {
     /** The jobs of a cluster, the oldest first. */
     public static List<JobSummary> allIn(ClusterSnapshot snapshot) {
         Map<String, StoredObject> groupOfJob = new HashMap<>();
@@ -61,56 +75,67 @@ public record JobSummary(
     }
 
     public static JobSummary ofJob(StoredObject job, @Nullable StoredObject group) {
-        String phase = WireValues.textOr(job.text("/status/state/phase"), JobPhase.PENDING.wire());
-        boolean ended = phase.equals(JobPhase.ABORTED.wire())
-                || JobPhase.of(phase).filter(JobPhase::isFinal).isPresent();
-        return new JobSummary(
-                "vcjob",
-                job.namespace(),
-                job.name(),
-                "vcjob/" + job.name(),
-                group == null ? "" : group.name(),
-                WireValues.textOr(job.text("/spec/queue"), Keys.DEFAULT_QUEUE),
-                userOf(job),
-                phase,
+        return of(
+                job,
+                group,
+                JobProgress.ofJob(job),
                 job.text("/status/state/reason"),
-                job.text("/status/state/message"),
-                phase.equals(JobPhase.PENDING.wire()),
-                job.json().at("/status/running").asInt(),
-                job.json().at("/spec/minAvailable").asInt(),
-                job.text("/metadata/creationTimestamp"),
-                job.text("/status/controlledResources/merapi.io~1started-at"),
-                ended ? job.text("/status/state/lastTransitionTime") : "",
-                group == null ? "" : group.annotation(Keys.ESTIMATED_START));
+                job.text("/status/state/message"));
     }
 
+    /** The condition of a group that has ended still says that it was placed, so the cause of its end replaces that. */
     public static JobSummary ofGroup(StoredObject group) {
-        String phase = WireValues.textOr(group.text("/status/phase"), PodGroupPhase.PENDING.wire());
-        String since = group.text("/status/conditions/0/lastTransitionTime");
-        boolean ended = phase.equals(PodGroupPhase.COMPLETED.wire());
-        // A running group is Unschedulable while it waits for a raised minimum.
-        boolean started = ended
-                || (phase.equals(PodGroupPhase.RUNNING.wire())
-                        && !group.text("/status/conditions/0/type").equals(PodGroupCondition.UNSCHEDULABLE));
-        // A PodGroup does not record when it ended, so its last transition stands for both its start and its end.
+        JobProgress progress = JobProgress.ofGroup(group);
+        Cause cause = progress.cause();
+        return cause == null
+                ? of(
+                        group,
+                        group,
+                        progress,
+                        group.text("/status/conditions/0/reason"),
+                        group.text("/status/conditions/0/message"))
+                : of(
+                        group,
+                        group,
+                        progress,
+                        cause.kind() == CauseKind.FAILED
+                                ? "PodFailed"
+                                : cause.kind().wire(),
+                        cause.describe());
+    }
+
+    private static JobSummary of(
+            StoredObject object, @Nullable StoredObject group, JobProgress progress, String reason, String message) {
+        boolean vcjob = object.kind() == Job.class;
+        Cause cause = progress.cause();
         return new JobSummary(
-                "podgroup",
-                group.namespace(),
-                group.name(),
-                WorkloadNames.of(group),
-                group.name(),
-                WireValues.textOr(group.text("/spec/queue"), Keys.DEFAULT_QUEUE),
-                userOf(group),
-                phase,
-                group.text("/status/conditions/0/reason"),
-                group.text("/status/conditions/0/message"),
-                !started,
-                group.json().at("/status/running").asInt(),
-                group.json().at("/spec/minMember").asInt(),
-                group.text("/metadata/creationTimestamp"),
-                started ? since : "",
-                ended ? since : "",
-                group.annotation(Keys.ESTIMATED_START));
+                vcjob ? "vcjob" : "podgroup",
+                object.namespace(),
+                object.name(),
+                vcjob ? "vcjob/" + object.name() : WorkloadNames.of(object),
+                group == null ? "" : group.name(),
+                WireValues.textOr(object.text("/spec/queue"), Keys.DEFAULT_QUEUE),
+                userOf(object),
+                progress.phase(),
+                reason,
+                message,
+                progress.waitingSince() != null,
+                object.json().at("/status/running").asInt(),
+                object.spec().path(vcjob ? "minAvailable" : "minMember").asInt(),
+                object.text("/metadata/creationTimestamp"),
+                textOf(progress.started()),
+                textOf(progress.ended()),
+                group == null ? "" : group.annotation(Keys.ESTIMATED_START),
+                textOf(progress.waitingSince()),
+                VictimStatus.isReason(reason),
+                cause == null ? "" : progress.phase(),
+                cause == null ? null : CauseSummary.of(cause),
+                RunSummary.allOf(progress.history()),
+                PodEventSummary.allOf(progress.history()));
+    }
+
+    private static String textOf(@Nullable Instant time) {
+        return time == null ? "" : WireValues.formatTime(time);
     }
 
     public static String userOf(StoredObject jobOrGroup) {
