@@ -185,6 +185,15 @@ public final class Keys {
     /** PodGroup annotation: the UID of the other scheduler's PodGroup that this one is a copy of. */
     public static final String MIRRORS = "merapi.io/mirrors";
 
+    /** PodGroup annotation: the owners above its own, the top one last, as in Deployment.apps/llm. */
+    public static final String HIGHER_OWNERS = "merapi.io/higher-owners";
+
+    /** PodGroup annotation: its Deployment's replicas, while a rolling update has more pods than that. */
+    public static final String SURGE_ABOVE = "merapi.io/surge-above";
+
+    /** PodGroup annotation: its StatefulSet creates a pod only when the one before is ready, so its gang cannot form. */
+    public static final String ORDERED_READY = "merapi.io/ordered-ready";
+
     private Keys() {}
 
     /** The value of a {@link #TASK_PRIORITY} annotation, or null if it is absent or no number. */

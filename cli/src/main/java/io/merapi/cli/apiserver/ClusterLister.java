@@ -63,6 +63,7 @@ public final class ClusterLister {
             List<StoredObject> objects) {}
 
     private final Supplier<Instant> clock;
+    private final OwnerLookup owners;
     private final List<KindListing> listings;
     private final List<String> notesOnSettings = new ArrayList<>();
     private final ClusterSnapshot.SchedulerSettings schedulerSettings;
@@ -76,13 +77,19 @@ public final class ClusterLister {
     public ClusterLister(ResourceClient client, List<KindListing> listings) {
         this.clock = client::now;
         this.listings = listings;
+        this.owners = new OwnerLookup(client);
+        owners.readOwnersOf(objects());
         schedulerSettings =
                 showsAllGroups() ? readSchedulerSettings(client) : ClusterSnapshot.SchedulerSettings.BUILT_IN;
     }
 
     private ClusterLister(
-            Supplier<Instant> clock, List<KindListing> listings, ClusterSnapshot.SchedulerSettings settings) {
+            Supplier<Instant> clock,
+            List<KindListing> listings,
+            ClusterSnapshot.SchedulerSettings settings,
+            OwnerLookup owners) {
         this.clock = clock;
+        this.owners = owners;
         this.listings = listings;
         this.schedulerSettings = settings;
     }
@@ -94,12 +101,14 @@ public final class ClusterLister {
                 SchedulingKinds.ALL.stream()
                         .map(kind -> new KindListing(kind, "", "0", true, List.copyOf(snapshot.all(kind))))
                         .toList(),
-                snapshot.schedulerSettings());
+                snapshot.schedulerSettings(),
+                new OwnerLookup(null));
     }
 
-    /** A copy with newer listings, such as those that watches have kept current. It makes no request. */
+    /** A copy with newer listings, such as those that watches have kept current. It waits for no request. */
     public ClusterLister with(List<KindListing> newer) {
-        var copy = new ClusterLister(clock, newer, schedulerSettings);
+        var copy = new ClusterLister(clock, newer, schedulerSettings, owners);
+        owners.readInBackground(copy::objects);
         copy.notesOnSettings.addAll(notesOnSettings);
         return copy;
     }
@@ -304,15 +313,16 @@ public final class ClusterLister {
     }
 
     public ClusterSnapshot snapshot() {
+        return new ClusterSnapshot(clock.get(), schedulerSettings, owners.withKnownOwners(objects()));
+    }
+
+    private List<StoredObject> objects() {
         // A kind that is served in several versions lists each object in all of them.
         var seen = new HashSet<String>();
-        return new ClusterSnapshot(
-                clock.get(),
-                schedulerSettings,
-                listings.stream()
-                        .flatMap(listing -> listing.objects().stream())
-                        .filter(object -> object.uid().isEmpty() || seen.add(object.uid()))
-                        .toList());
+        return listings.stream()
+                .flatMap(listing -> listing.objects().stream())
+                .filter(object -> object.uid().isEmpty() || seen.add(object.uid()))
+                .toList();
     }
 
     public ClusterSnapshot completeSnapshot() {

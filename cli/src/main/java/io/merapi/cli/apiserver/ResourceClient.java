@@ -113,6 +113,21 @@ public final class ResourceClient {
         }
     }
 
+    /** Passes on the metadata alone of each object in a collection, whose kind may be any. */
+    void listMetadata(String collection, Consumer<JsonNode> each) {
+        String next = "";
+        do {
+            HttpRequest.Builder request = request(
+                            collection + "?limit=" + PAGE_SIZE + "&continue=" + ApiPath.escape(next))
+                    .header(
+                            "Accept",
+                            "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json");
+            ObjectNode page = parse(send(request, byte[].class).body());
+            page.path("items").forEach(each);
+            next = page.at("/metadata/continue").asText();
+        } while (!next.isEmpty());
+    }
+
     public static String labelSelector(String selector) {
         return "&labelSelector=" + ApiPath.escape(selector);
     }

@@ -13,6 +13,7 @@ import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.apiserver.AccessReviewer;
 import io.merapi.cli.apiserver.ApiStatusException;
 import io.merapi.cli.apiserver.ClusterLister;
+import io.merapi.cli.apiserver.OwnerLookup;
 import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.apiserver.ShippedRoles;
 import io.merapi.cli.objects.ClusterSnapshot;
@@ -107,8 +108,10 @@ public final class JobsCommand implements Runnable {
                 .map(Users::shortened)
                 .forEach(name ->
                         objects.removeIf(object -> !JobSummary.userOf(object).equals(name)));
-        List<JobSummary> jobs = JobSummary.allIn(
-                new ClusterSnapshot(client.now(), ClusterSnapshot.SchedulerSettings.BUILT_IN, objects));
+        List<JobSummary> jobs = JobSummary.allIn(new ClusterSnapshot(
+                client.now(),
+                ClusterSnapshot.SchedulerSettings.BUILT_IN,
+                new OwnerLookup(client).withTopOwners(objects)));
         Map<String, Map<String, Long>> devices = jobs.isEmpty() ? Map.of() : devicesOf(client, namespace, groups);
         format.print(terminal, withDevices(OutputFormat.asList(objects.stream()), jobs, devices), () -> {
             if (jobs.isEmpty()) {

@@ -4,12 +4,8 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
 import io.merapi.api.Names;
 import io.merapi.api.WireValues;
-import io.merapi.api.batch.Job;
-import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.error.CommandException;
-import io.merapi.cli.objects.JobSummary;
-import io.merapi.cli.objects.WorkloadNames;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.output.Terminal;
 import io.merapi.client.transport.ApiPath;
@@ -36,7 +32,7 @@ public final class LogsCommand implements Callable<Integer> {
 
     @Parameters(
             paramLabel = "JOB",
-            description = "The name of a vcjob, podgroup/NAME, or another workload such as deployment/NAME.")
+            description = "A vcjob's NAME, or KIND/NAME of any workload, such as deployment/llm or jobflow/etl.")
     String name = "";
 
     @Option(
@@ -68,11 +64,11 @@ public final class LogsCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         ResourceClient client = clusterOptions.api();
-        StoredObject job = find(client);
+        var source = LogSource.find(client, clusterOptions.namespace(), name);
         if (follow) {
-            follow(client, job);
+            follow(client, source);
         } else {
-            List<StoredObject> pods = startedPods(client, job);
+            List<StoredObject> pods = started(source.pods());
             if (pods.isEmpty()) {
                 throw new CommandException("no pod of " + WireValues.quote(name)
                         + (task == null ? "" : " in task " + WireValues.quote(task))
@@ -83,25 +79,11 @@ public final class LogsCommand implements Callable<Integer> {
         return failed.get() ? 1 : 0;
     }
 
-    private StoredObject find(ResourceClient client) {
-        String namespace = clusterOptions.namespace();
-        String bareName = name.replaceFirst("^(podgroup|vcjob)/", "");
-        if (!bareName.contains("/")) {
-            return client.get(name.startsWith("podgroup/") ? PodGroup.class : Job.class, namespace, bareName);
-        }
-        return WorkloadNames.findGroup(client.list(PodGroup.class, namespace, "").stream(), name)
-                .orElseThrow(() -> new CommandException(
-                        "namespace " + WireValues.quote(namespace) + " has no PodGroup of " + WireValues.quote(name)));
-    }
-
-    private void follow(ResourceClient client, StoredObject job) throws InterruptedException {
+    private void follow(ResourceClient client, LogSource source) throws InterruptedException {
         Map<String, Thread> readers = new HashMap<>();
         for (boolean ended = false; !ended && !terminal.out().checkError(); Thread.sleep(ended ? 0 : 1_000)) {
-            StoredObject current = client.get(job.kind(), job.namespace(), job.name());
-            ended = !(job.kind() == Job.class ? JobSummary.ofJob(current, null) : JobSummary.ofGroup(current))
-                    .ended()
-                    .isEmpty();
-            for (StoredObject pod : startedPods(client, job)) {
+            ended = source.refresh();
+            for (StoredObject pod : started(source.pods())) {
                 if (!readers.containsKey(pod.uid())
                         && readers.values().stream().filter(Thread::isAlive).count() >= MAX_FOLLOWED_PODS) {
                     throw new CommandException(
@@ -115,20 +97,12 @@ public final class LogsCommand implements Callable<Integer> {
         }
     }
 
-    private List<StoredObject> startedPods(ResourceClient client, StoredObject job) {
-        boolean ofJob = job.kind() == Job.class;
-        return client
-                .list(
-                        Pod.class,
-                        job.namespace(),
-                        ofJob ? ResourceClient.labelSelector(Keys.JOB_NAME + "=" + job.name()) : "")
-                .stream()
-                .filter(pod -> ofJob
-                        ? pod.controller().path("uid").asText().equals(job.uid())
-                        : pod.annotation(Keys.GROUP_NAME).equals(job.name()))
+    private List<StoredObject> started(List<StoredObject> pods) {
+        return pods.stream()
                 .filter(pod -> !pod.text("/status/phase").equals("Pending")
                         && (task == null || task.equals(pod.annotation(Keys.TASK_SPEC))))
-                .sorted(Comparator.comparing((StoredObject pod) -> pod.annotation(Keys.TASK_SPEC))
+                .sorted(Comparator.comparing((StoredObject pod) -> pod.label(Keys.JOB_NAME))
+                        .thenComparing(pod -> pod.annotation(Keys.TASK_SPEC))
                         .thenComparingInt(pod -> Names.podIndex(pod.name())))
                 .toList();
     }

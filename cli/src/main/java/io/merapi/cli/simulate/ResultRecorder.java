@@ -191,11 +191,17 @@ final class ResultRecorder implements SchedulerObserver {
             evictions.add(new SimulationResult.JobEviction(
                     id[0],
                     id[1],
-                    WorkloadNames.of(pods.getFirst()),
+                    WorkloadNames.of(groupOrPod(pods.getFirst())),
                     seconds(start, clock.instant()),
                     pods.stream().map(StoredObject::name).toList(),
                     cause));
         }
+    }
+
+    /** A pod does not record its higher owners. */
+    private StoredObject groupOrPod(StoredObject pod) {
+        return store.find(PodGroup.class, StoredObject.key(pod.namespace(), pod.annotation(Keys.GROUP_NAME)))
+                .orElse(pod);
     }
 
     List<SimulationResult.JobEviction> evictions() {

@@ -3,26 +3,20 @@ package io.merapi.cli.why;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
-import io.merapi.api.Names;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.Job;
 import io.merapi.api.scheduling.PodGroup;
-import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
+import io.merapi.cli.objects.NamedWorkload;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.objects.WorkloadNames;
 import io.merapi.cli.simulate.Simulation;
 import io.merapi.inmemory.store.StoredObject;
-import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,57 +29,18 @@ public record ExplainedWorkload(
         StoredObject object,
         @Nullable StoredObject job,
         @Nullable StoredObject group) {
-    private static final Map<String, Class<? extends HasMetadata>> KINDS_BY_ALIAS = Map.of(
-            "vcjob",
-            Job.class,
-            "job",
-            Job.class,
-            "vj",
-            Job.class,
-            "podgroup",
-            PodGroup.class,
-            "pg",
-            PodGroup.class,
-            "pod",
-            Pod.class,
-            "po",
-            Pod.class);
-
     /** The phase, and the reason for waiting, that the workload's status reports. */
     record ReportedStatus(String phase, boolean waiting, String reason, String message) {}
 
-    /** {@code name} is NAME or KIND/NAME. A bare name is looked for among vcjobs, PodGroups, pods and then other workloads. */
+    /** {@code name} is NAME or KIND/NAME, as {@link NamedWorkload} takes it. */
     public static ExplainedWorkload find(ClusterSnapshot cluster, String namespace, String name) {
-        String[] parts = name.split("/", 2);
-        String bareName = parts[parts.length - 1];
-        List<Class<? extends HasMetadata>> kinds = parts.length == 1
-                ? List.of(Job.class, PodGroup.class, Pod.class)
-                : Stream.<Class<? extends HasMetadata>>ofNullable(KINDS_BY_ALIAS.get(
-                                parts[0].toLowerCase(Locale.ROOT).replaceFirst("s?(\\..*)?$", "")))
-                        .filter(_ -> !parts[0].matches("(?i)jobs?\\.batch"))
-                        .toList();
-        List<StoredObject> inNamespace = kinds.stream()
-                .flatMap(kind -> cluster.all(kind).stream())
-                .filter(object -> object.namespace().equals(namespace))
-                .toList();
-        StoredObject object = inNamespace.stream()
-                .filter(each -> each.name().equals(bareName))
-                .findFirst()
-                .or(() -> WorkloadNames.findGroup(
-                        cluster.all(PodGroup.class).stream()
-                                .filter(group -> group.namespace().equals(namespace)),
-                        name))
-                .orElseThrow(() -> new CommandException("namespace " + WireValues.quote(namespace) + " has no "
-                        + (parts.length == 2 ? parts[0] : "vcjob, podgroup or pod") + " " + WireValues.quote(bareName)
-                        + (kinds.isEmpty()
-                                ? " with a PodGroup; if it exists, its pods were refused or name another scheduler"
-                                : "")
-                        + Names.didYouMean(
-                                bareName,
-                                inNamespace.stream()
-                                        .limit(5_000)
-                                        .map(StoredObject::name)
-                                        .toList())));
+        return of(cluster, NamedWorkload.find(cluster, namespace, name));
+    }
+
+    /** Of a workload's several jobs, the one that most needs explaining: see {@link WorkloadParts#toExplain}. */
+    static ExplainedWorkload of(ClusterSnapshot cluster, NamedWorkload named) {
+        StoredObject object = WorkloadParts.toExplain(cluster, named);
+        String namespace = object.namespace();
         StoredObject job = object.kind() == Job.class
                 ? object
                 : JobSummary.ownerJobKey(object)

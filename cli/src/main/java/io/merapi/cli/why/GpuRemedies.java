@@ -4,12 +4,14 @@ import com.fasterxml.jackson.databind.node.TextNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
 import io.merapi.api.resources.Quantities;
+import io.merapi.api.workload.WorkloadRef;
 import io.merapi.cli.jobs.JobDevices;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.objects.WorkloadNames;
 import io.merapi.cli.simulate.AdmittedGpuPod;
 import io.merapi.cli.simulate.ClusterEdits;
+import io.merapi.controller.core.autogroup.AutoGroupPlanner;
 import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.cache.WaitReason;
 import java.util.List;
@@ -166,8 +168,13 @@ record GpuRemedies(
 
     /** An automatic PodGroup inherits the annotation from its workload, unless its pods have their own. */
     private Optional<Remedy> annotateOwner(StoredObject group, String change) {
-        String owner = WorkloadNames.of(group);
-        if (!INHERITED_FROM.contains(owner.split("/", 2)[0])
+        String owner = WorkloadNames.ownersOf(group).owners().stream()
+                .map(WorkloadRef::toString)
+                .filter(name -> INHERITED_FROM.contains(name.split("/", 2)[0]))
+                .reduce((_, deployment) -> deployment)
+                .orElse("");
+        if (owner.isEmpty()
+                || !AutoGroupPlanner.isAutomatic(group.name())
                 || pods().anyMatch(pod -> !pod.annotation(Keys.SHARE_GPU_CARDS).isEmpty())) {
             return Optional.empty();
         }

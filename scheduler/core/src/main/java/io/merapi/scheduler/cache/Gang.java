@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.merapi.api.Users;
 import io.merapi.api.placement.Architectures;
 import io.merapi.api.scheduling.PodGroupPhase;
+import io.merapi.api.workload.WorkloadRef;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.pod.PodNodeRequirements;
 import io.merapi.scheduler.facts.podgroup.GangTopology;
@@ -82,6 +83,11 @@ public final class Gang {
     /** The user that it counts under: its PodGroup's submitter, or else {@code namespace/NAME}. */
     public String user() {
         return facts == null ? Users.ofNamespace(namespace) : facts.spec().user();
+    }
+
+    /** The name that users know it by, such as deployment/llm. */
+    public WorkloadRef workload() {
+        return facts == null ? WorkloadRef.podGroup(name) : facts.spec().owner().workload();
     }
 
     public @Nullable PodGroupFacts facts() {

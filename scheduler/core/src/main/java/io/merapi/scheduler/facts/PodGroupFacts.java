@@ -6,7 +6,6 @@ import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.PodResourceClaim;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
-import io.merapi.api.Owners;
 import io.merapi.api.Users;
 import io.merapi.api.WireValues;
 import io.merapi.api.gpu.GpuRequest;
@@ -42,7 +41,6 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
     /**
      * The group's spec, with the annotations that belong to it.
      *
-     * @param workload the job as its user knows it, as KIND/NAME
      * @param user its submitter, or {@code namespace/NAME}
      * @param minResources only the requests of spec.minResources, by resource name
      * @param quotaUsage all of spec.minResources, by the keys of a ResourceQuota
@@ -52,8 +50,8 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
      */
     public record Spec(
             String queue,
-            String workload,
             String user,
+            GangOwner owner,
             String priorityClass,
             int minMember,
             Map<String, Integer> minTaskMember,
@@ -105,8 +103,8 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
                 .orElseGet(() -> new TaskShapes(List.of(), List.of()));
         var parsed = new Spec(
                 spec.queueOrDefault(),
-                workloadOf(metadata),
                 Users.of(metadata).intern(),
+                GangOwner.of(metadata),
                 WireValues.textOr(spec.priorityClassName(), ""),
                 spec.minMember(),
                 spec.minTaskMember(),
@@ -127,10 +125,6 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
                 WireValues.timeOrEpoch(metadata.getCreationTimestamp()),
                 parsed,
                 PodGroupStatusFacts.of(group.getStatus(), WireValues.mapOrEmpty(metadata.getAnnotations())));
-    }
-
-    private static String workloadOf(ObjectMeta group) {
-        return Owners.jobOf(group).map(job -> "vcjob/" + job.name()).orElseGet(() -> "podgroup/" + group.getName());
     }
 
     /** The job controller writes "false" where a vcjob keeps to one vendor. Any other group does so by default. */

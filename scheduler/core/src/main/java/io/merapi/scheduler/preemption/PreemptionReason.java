@@ -17,7 +17,7 @@ public enum PreemptionReason {
     /** The message for the victims' DisruptionTarget condition. {@link EvictionMessage} reads the preemptor back. */
     public String explain(Gang preemptor, Gang victim) {
         String gang = EvictionMessage.nameOfPreemptor(
-                requireNonNull(preemptor.facts()).spec().workload(), preemptor.namespace(), victim.namespace());
+                preemptor.workload().toString(), preemptor.namespace(), victim.namespace());
         return switch (this) {
             case OVERRUN ->
                 "evicted for " + gang + ": its job ran past its runningEstimate in room that was reserved for that job";
