@@ -204,7 +204,7 @@ webhooks:
           || ['merapi.io/suspend', 'merapi.io/active-deadline', 'merapi.io/running-estimate', 'merapi.io/single-node',
           'merapi.io/mix-gpu-kinds', 'merapi.io/mix-gpu-vendors', 'merapi.io/architectures', 'merapi.io/single-architecture',
           'merapi.io/force-delete-lost-pods', 'volcano.sh/sla-waiting-time', 'sla-waiting-time', 'volcano.sh/task-topology-affinity',
-          'volcano.sh/task-topology-anti-affinity', 'volcano.sh/task-topology-task-order'].exists(key,
+          'volcano.sh/task-topology-anti-affinity', 'volcano.sh/task-topology-task-order', 'merapi.io/retry'].exists(key,
           object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
     admissionReviewVersions: [v1]
     sideEffects: None

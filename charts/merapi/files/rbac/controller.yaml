@@ -19,6 +19,10 @@ rules:
   - apiGroups: [flow.volcano.sh]
     resources: [jobflows, jobtemplates]
     verbs: [list, watch]
+  # To remove the annotation merapi.io/retry once the retry is carried out.
+  - apiGroups: [flow.volcano.sh]
+    resources: [jobflows]
+    verbs: [patch]
   - apiGroups: [batch.volcano.sh]
     resources: [jobs/status, cronjobs/status]
     verbs: [patch]

@@ -83,6 +83,10 @@ public final class Keys {
     public static final String TASK_SHAPES = "merapi.io/task-shapes";
     /** Job annotation: "true" suspends the job, and taking that back resumes it. */
     public static final String SUSPEND = "merapi.io/suspend";
+    /** Job or JobFlow annotation: "true", or the object's own UID, stops it until it is retried. */
+    public static final String CANCEL = "merapi.io/cancel";
+    /** Job or JobFlow annotation: each new value runs it again, if it has failed or was cancelled. */
+    public static final String RETRY = "merapi.io/retry";
 
     /** Job annotation: "true" has a lost pod force-deleted even if it may still be writing to a volume. */
     public static final String FORCE_DELETE_LOST_PODS = "merapi.io/force-delete-lost-pods";

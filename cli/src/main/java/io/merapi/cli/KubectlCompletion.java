@@ -31,7 +31,10 @@ public record KubectlCompletion(CommandLine program, ClusterOptions clusterOptio
         List<String> before = words.subList(0, Math.max(0, words.size() - 1));
         CommandLine command = program;
         for (String word : before) {
-            command = command.getSubcommands().getOrDefault(word, command);
+            // After help come the names of commands, as they would without it.
+            command = word.equals(HelpCommand.NAME)
+                    ? command
+                    : command.getSubcommands().getOrDefault(word, command);
         }
         CommandSpec spec = command.getCommandSpec();
         OptionSpec option = before.isEmpty() ? null : spec.optionsMap().get(before.getLast());

@@ -78,6 +78,9 @@ public final class Main {
     }
 
     private static void configure(CommandLine program, Terminal terminal) {
+        if (!program.getSubcommands().isEmpty()) {
+            program.addSubcommand(new HelpCommand(program));
+        }
         addHelp(program);
         program.getCommandSpec()
                 .version("Merapi "

@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The manifests and errors of kubectl create vcjob, as a client-side dry run. */
 class CreateVcjobTest {
@@ -69,7 +70,52 @@ class CreateVcjobTest {
     }
 
     @ParameterizedTest
+    @ValueSource(strings = {"pytorch", "tensorflow", "mpi", "hcclrank", "pytorch --master=worker"})
+    void aFrameworkRestartsItsGangWhenARankIsLost(String plugin) throws IOException {
+        JsonNode spec = create("--replicas=4", "--plugin=" + plugin, "--max-retry=5", "-o=json")
+                .json()
+                .path("spec");
+
+        assertThat(spec.path("policies").toString())
+                .isEqualTo("[{\"events\":[\"PodFailed\",\"PodEvicted\"],\"action\":\"RestartJob\"}]");
+        assertThat(spec.path("maxRetry").asInt()).isEqualTo(5);
+    }
+
+    @Test
+    void independentPodsGetNoPolicy() throws IOException {
+        assertThat(create("--replicas=4", "--plugin=svc", "-o=json").json().findValues("policies"))
+                .isEmpty();
+    }
+
+    @Test
+    void mpiGetsALauncherWithoutGpusThatEndsTheJob() throws IOException {
+        JsonNode spec = create("--replicas=4", "--gpus=8", "--plugin=mpi", "-o=json", "--", "mpiexec")
+                .json()
+                .path("spec");
+
+        assertThat(spec.path("minAvailable").asInt()).isEqualTo(5);
+        assertThat(spec.at("/tasks/0").toString())
+                .contains("mpiexec", "CompleteJob", "dependsOn")
+                .doesNotContain("gpu");
+        assertThat(spec.at("/tasks/1").toString()).contains("sshd", "gpu", "\"replicas\":4");
+    }
+
+    @Test
+    void rayRestartsOnlyAWorkerThatIsLostButAllWithItsHead() throws IOException {
+        JsonNode spec = create("--replicas=3", "--plugin=ray", "-o=json").json().path("spec");
+
+        assertThat(spec.path("tasks"))
+                .map(task -> task.at("/template/spec/containers/0/name").asText() + " "
+                        + task.at("/policies/0/action").asText())
+                .containsExactly("head RestartJob", "worker RestartPod");
+        assertThat(create("--plugin=ray", "--", "python").err()).contains("replaces the pods' command");
+    }
+
+    @ParameterizedTest
     @CsvSource({
+        "--image=, --image is required",
+        "--from=cronjob/c, does not go with --image",
+        "--max-retry=0, at least 1",
         "--replicas=0, at least 1",
         "--min-available=2, from 0 to --replicas",
         "--memory=512m, give it a unit",

@@ -29,6 +29,9 @@ public final class JobAnnotations {
                     Keys.ACTIVE_DEADLINE,
                     WireValues.quote(deadline) + " is not a duration above 0, such as 90s or 1h30m");
         }
+        if (annotations.getOrDefault(Keys.RETRY, "").length() > CancelAndRetry.MAX_RETRY_LENGTH) {
+            errors.put(Keys.RETRY, "has more than " + CancelAndRetry.MAX_RETRY_LENGTH + " characters");
+        }
         return errors;
     }
 

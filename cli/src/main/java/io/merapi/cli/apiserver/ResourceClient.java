@@ -31,6 +31,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -52,6 +53,7 @@ public final class ResourceClient {
     private final HttpClient http;
     private final String server;
     private final Consumer<String> warnings;
+    private volatile Consumer<String> requestLog = _ -> {};
     private volatile Duration clockSkew = Duration.ZERO;
 
     /** {@code warnings} gets the text of each Warning header. */
@@ -59,6 +61,11 @@ public final class ResourceClient {
         this.http = KubeconfigClientFactory.newClient(context);
         this.server = context.server();
         this.warnings = warnings;
+    }
+
+    /** From now on, {@code log} gets a line for each request that is answered. It has no header or body. */
+    public void logRequests(Consumer<String> log) {
+        requestLog = log;
     }
 
     public String server() {
@@ -79,6 +86,18 @@ public final class ResourceClient {
 
     public StoredObject get(Class<? extends HasMetadata> kind, String namespace, String name) {
         return new StoredObject(kind, get(path(kind, namespace, name)));
+    }
+
+    /** Empty if the object, or its whole kind, does not exist. */
+    public Optional<StoredObject> find(Class<? extends HasMetadata> kind, String namespace, String name) {
+        try {
+            return Optional.of(get(kind, namespace, name));
+        } catch (ApiStatusException e) {
+            if (e.isNotFound()) {
+                return Optional.empty();
+            }
+            throw e;
+        }
     }
 
     /** Refuses an empty name, "." and "..", whose path would be that of the whole collection or the namespace. */
@@ -236,6 +255,8 @@ public final class ResourceClient {
         try {
             HttpResponse<T> response =
                     http.sendAsync(request.build(), bodyType).get(DEADLINE_SECONDS, TimeUnit.SECONDS);
+            requestLog.accept(
+                    response.request().method() + " " + response.request().uri() + " " + response.code());
             response.headers("Date")
                     .forEach(date -> clockSkew = Duration.between(
                             Instant.now(), DateTimeFormatter.RFC_1123_DATE_TIME.parse(date, Instant::from)));

@@ -1,5 +1,7 @@
 package io.merapi.cli.create;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobPhase;
@@ -16,17 +18,23 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.Spec;
 
 /** kubectl create vcjob: builds a job from flags, creates it, and with --wait follows it to its end. */
 @Command(
         name = "kubectl create vcjob",
         description = "Create a vcjob, a job whose pods start together.",
-        showEndOfOptionsDelimiterInUsageHelp = true,
-        abbreviateSynopsis = true)
+        customSynopsis = "kubectl create vcjob NAME (--image=IMAGE | --from=CRONJOB) [OPTIONS] [-- COMMAND...]")
 public final class CreateVcjobCommand implements Callable<Integer> {
+    private static final String JOB_OPTIONS = "jobOptions";
+
     /** The values of --dry-run. */
     enum DryRun {
         NONE,
@@ -37,7 +45,7 @@ public final class CreateVcjobCommand implements Callable<Integer> {
     @Mixin
     final ClusterOptions clusterOptions;
 
-    @Mixin
+    @Mixin(name = JOB_OPTIONS)
     final JobManifestOptions jobOptions = new JobManifestOptions("", "");
 
     @Mixin
@@ -55,6 +63,18 @@ public final class CreateVcjobCommand implements Callable<Integer> {
             description = "Print the job's progress until it ends. Exit with 0 only if it is Completed.")
     boolean wait;
 
+    @Option(
+            names = "--from",
+            paramLabel = "CRONJOB",
+            description =
+                    "Run a CronJob of batch.volcano.sh now, given as cronjob/NAME. Its template describes the job, so no flag may.")
+    @Nullable
+    String from;
+
+    @Spec
+    @Nullable
+    CommandSpec spec;
+
     private String lastProgress = "";
 
     public CreateVcjobCommand(ClusterOptions clusterOptions) {
@@ -66,7 +86,7 @@ public final class CreateVcjobCommand implements Callable<Integer> {
         if (wait && dryRun != DryRun.NONE) {
             throw new CommandException("--wait does not go with --dry-run");
         }
-        ObjectNode manifest = jobOptions.manifest();
+        ObjectNode manifest = from == null ? jobOptions.manifest() : manualRun(from);
         clusterOptions
                 .explicitNamespace()
                 .ifPresent(namespace -> manifest.withObjectProperty("metadata").put("namespace", namespace));
@@ -85,6 +105,21 @@ public final class CreateVcjobCommand implements Callable<Integer> {
                                     case SERVER -> " (server dry run)";
                                 }));
         return wait ? awaitEnd(job) : 0;
+    }
+
+    private ObjectNode manualRun(String cronJob) {
+        CommandSpec command = requireNonNull(spec);
+        ParseResult given = command.commandLine().getParseResult();
+        requireNonNull(command.mixins().get(JOB_OPTIONS)).options().stream()
+                .map(OptionSpec::longestName)
+                .filter(given::hasMatchedOption)
+                .findFirst()
+                .or(() -> jobOptions.command.stream().findFirst().map(_ -> "a command"))
+                .ifPresent(conflict -> {
+                    throw new CommandException(
+                            "--from takes the whole job from the CronJob, so it does not go with " + conflict);
+                });
+        return ManualRun.manifest(ManualRun.findCronJob(clusterOptions, cronJob), jobOptions.name);
     }
 
     private int awaitEnd(StoredObject created) {

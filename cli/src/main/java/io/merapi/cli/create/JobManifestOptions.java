@@ -6,9 +6,6 @@ import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.Job;
-import io.merapi.api.batch.JobPlugin;
-import io.merapi.api.batch.JobSpec;
-import io.merapi.api.batch.PluginFlags;
 import io.merapi.api.resources.Quantities;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.SchedulingKinds;
@@ -32,7 +29,10 @@ public final class JobManifestOptions {
             description = "The command that each pod runs, given after --. Defaults to the image's command.")
     List<String> command = new ArrayList<>();
 
-    @Option(names = "--image", required = true, paramLabel = "IMAGE", description = "The container image of the pods.")
+    @Option(
+            names = "--image",
+            paramLabel = "IMAGE",
+            description = "The container image of the pods. It is required, except with --from.")
     String image;
 
     @Option(names = "--replicas", paramLabel = "N", description = "The number of pods. Defaults to 1.")
@@ -126,10 +126,18 @@ public final class JobManifestOptions {
     Duration activeDeadline;
 
     @Option(
+            names = "--max-retry",
+            paramLabel = "N",
+            description = "How many attempts a job with a framework's plugin has, if its pods fail. Defaults to 3.")
+    @Nullable
+    Integer maxRetry;
+
+    @Option(
             names = "--plugin",
             paramLabel = "PLUGIN",
-            description = "A job plugin and its arguments, such as 'pytorch --port=29500'. Repeat the flag for more"
-                    + " plugins.")
+            description =
+                    "A job plugin and its arguments, such as 'pytorch --port=29500'. Repeat the flag for more"
+                            + " plugins. A framework's plugin also gets the tasks that it needs, and policies that restart the job when a rank is lost.")
     List<String> plugins = new ArrayList<>();
 
     public JobManifestOptions(String name, String image) {
@@ -143,6 +151,7 @@ public final class JobManifestOptions {
         ObjectNode spec = job.putObject("spec")
                 .put("minAvailable", minAvailable == null || minAvailable == 0 ? replicas : minAvailable);
         Optional.ofNullable(queue).ifPresent(chosen -> spec.put("queue", chosen));
+        Optional.ofNullable(maxRetry).ifPresent(attempts -> spec.put("maxRetry", attempts));
         Optional.ofNullable(priorityClass).ifPresent(chosen -> spec.put("priorityClassName", chosen));
         Optional.ofNullable(runningEstimate).ifPresent(time -> spec.put("runningEstimate", GoDurations.format(time)));
         // Without this annotation, admission replaces the queue "default" with the namespace's queue.
@@ -168,19 +177,17 @@ public final class JobManifestOptions {
             List<String> words = List.of(plugin.strip().split("\\s+", -1));
             words.stream().skip(1).forEach(spec.withObjectProperty("plugins").putArray(words.getFirst())::add);
         }
-        if (spec.path("plugins").has(JobPlugin.PYTORCH.wire())) {
-            // The pytorch plugin expects rank 0 in a master task of its own.
-            var flags = new PluginFlags(JobPlugin.PYTORCH, Json.MAPPER.convertValue(spec, JobSpec.class));
-            int masters = flags.text("master").equals(flags.text("worker")) ? 0 : 1;
-            addTask(spec, flags.text("master"), masters);
-            addTask(spec, flags.text("worker"), replicas - masters);
-        } else {
-            addTask(spec, "worker", replicas);
-        }
+        new TaskLayout(spec, container(), replicas).addTasks();
         return job;
     }
 
     private void validate() {
+        if (image.isEmpty()) {
+            throw new CommandException("--image is required, unless --from names a CronJob to run");
+        }
+        if (maxRetry != null && maxRetry < 1) {
+            throw new CommandException("--max-retry counts attempts, so it must be at least 1, not " + maxRetry);
+        }
         if (replicas < 1 || gpus < 0) {
             throw new CommandException(
                     replicas < 1 ? "--replicas must be at least 1, not " + replicas : "--gpus may not be negative");
@@ -198,21 +205,8 @@ public final class JobManifestOptions {
         }
     }
 
-    private void addTask(ObjectNode spec, String task, int pods) {
-        if (pods == 0) {
-            return;
-        }
-        ObjectNode container = spec.withArrayProperty("tasks")
-                .addObject()
-                .put("name", task)
-                .put("replicas", pods)
-                .putObject("template")
-                .putObject("spec")
-                .put("restartPolicy", "Never")
-                .putArray("containers")
-                .addObject()
-                .put("name", "main")
-                .put("image", image);
+    private ObjectNode container() {
+        ObjectNode container = Json.object().put("name", "main").put("image", image);
         command.forEach(word -> container.withArrayProperty("command").add(word));
         putResource(container, "requests", Quantities.CPU, "--cpu", cpu);
         putResource(container, "requests", Quantities.MEMORY, "--memory", memory);
@@ -223,6 +217,7 @@ public final class JobManifestOptions {
                 "--gpus",
                 gpus > 0 || gpuMemory != null ? Integer.toString(Math.max(1, gpus)) : null);
         putResource(container, "limits", Keys.GPU_MEMORY, "--gpu-memory", gpuMemory);
+        return container;
     }
 
     private static void putResource(

@@ -15,6 +15,7 @@ import io.merapi.cli.manifests.ManifestValidator;
 import io.merapi.cli.options.FileArguments;
 import io.merapi.cli.output.Terminal;
 import io.merapi.inmemory.store.StoredObject;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +35,9 @@ import picocli.CommandLine.Spec;
         description = "Manage jobs, queues, pods and flows with the commands and flags of Volcano's vcctl.",
         synopsisSubcommandLabel = "COMMAND")
 public final class VcctlCommand {
+    /** As in Kubernetes' own clients. */
+    private static final int LEVEL_OF_REQUESTS = 6;
+
     /** The flag -n. As in Volcano's vcctl, it defaults to "default" and not to the context's namespace. */
     static final class NamespaceOption {
         @Option(
@@ -103,6 +107,20 @@ public final class VcctlCommand {
     @Nullable
     String context;
 
+    @Option(
+            names = {"-v", "--v"},
+            scope = ScopeType.INHERIT,
+            paramLabel = "LEVEL",
+            description = "The log level. From 6 on, each request to the API server is printed on the standard error.")
+    int verbosity;
+
+    @Option(
+            names = {"--vmodule", "--log-flush-frequency"},
+            scope = ScopeType.INHERIT,
+            paramLabel = "VALUE",
+            description = "Accepted, as in Volcano's vcctl, and without effect.")
+    List<String> ignoredLogFlags = new ArrayList<>();
+
     @Spec
     @Nullable
     CommandSpec spec;
@@ -142,6 +160,9 @@ public final class VcctlCommand {
         if (client == null) {
             client = new ResourceClient(
                     new KubeconfigLoader(System.getenv(), kubeconfig, context, master, null).load(), terminal::warn);
+            if (verbosity >= LEVEL_OF_REQUESTS) {
+                client.logRequests(terminal::errorLine);
+            }
         }
         return client;
     }

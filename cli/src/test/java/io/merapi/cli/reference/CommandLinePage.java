@@ -50,7 +50,11 @@ final class CommandLinePage {
         CommandSpec spec = command.getCommandSpec();
         page.heading(level, spec.qualifiedName());
         page.paragraph(description(command));
-        page.codeBlock("text", command.getHelp().abbreviatedSynopsis());
+        page.codeBlock(
+                "text",
+                spec.usageMessage().customSynopsis().length > 0
+                        ? command.getHelp().customSynopsis()
+                        : command.getHelp().abbreviatedSynopsis());
         boolean hasSubcommands = !spec.subcommands().isEmpty();
         Stream<OptionSpec> flags = spec.options().stream()
                 .filter(flag -> !flag.inherited() && !flag.usageHelp())

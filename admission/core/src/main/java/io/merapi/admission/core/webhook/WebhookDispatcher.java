@@ -23,9 +23,11 @@ import io.merapi.admission.core.queuepolicy.QueuePolicyRules;
 import io.merapi.admission.core.queuepolicy.WorkloadPolicyRules;
 import io.merapi.admission.core.review.AdmissionRequest;
 import io.merapi.admission.core.review.AdmissionResponse;
+import io.merapi.admission.core.review.FieldPath;
 import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.admission.core.user.UserDefaults;
 import io.merapi.admission.core.user.UserProtection;
+import io.merapi.api.Keys;
 import io.merapi.api.Names;
 import java.time.Instant;
 import java.util.HashMap;
@@ -52,7 +54,7 @@ public record WebhookDispatcher(AdmissionSettings settings, ClusterReader cluste
             case MUTATE_JOB ->
                 UserDefaults.before(
                         job -> JobDefaults.apply(job, cluster.namespaceDefaultQueue(job), settings), request, settings);
-            case VALIDATE_JOB -> new AdmissionResponse(validateJob(request));
+            case VALIDATE_JOB -> new AdmissionResponse(validateJobOrRetry(request));
             case MUTATE_QUEUE -> QueueDefaults.apply(request);
             case VALIDATE_QUEUE -> new AdmissionResponse(validateQueue(request));
             case MUTATE_POD -> SchedulerNameDefaults.apply(request, settings);
@@ -96,6 +98,20 @@ public record WebhookDispatcher(AdmissionSettings settings, ClusterReader cluste
         result.merge(
                 cluster.validateWithNodes(inventory -> GpuAndFitRules.checkQueue(request, inventory)),
                 UnaryOperator.identity());
+        return result;
+    }
+
+    /** A retry puts the job in line again with its whole time limit, so it must also pass as a new submission. */
+    private ValidationResult validateJobOrRetry(AdmissionRequest request) {
+        ValidationResult result = validateJob(request);
+        FieldPath retry = FieldPath.ANNOTATIONS.key(Keys.RETRY);
+        boolean retries = request.isUpdate()
+                && request.changes(retry)
+                && !retry.valueIn(request.object()).asText("").isEmpty();
+        if (retries && result.allowed()) {
+            // The warnings are left out: some would take what the controller has written for a copy from another job.
+            validateJob(request.asCreateOf(request.object())).errors().forEach(result::deny);
+        }
         return result;
     }
 

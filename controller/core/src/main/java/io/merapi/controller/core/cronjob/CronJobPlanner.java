@@ -12,6 +12,7 @@ import io.merapi.api.batch.CronJob;
 import io.merapi.api.batch.CronJobSpec;
 import io.merapi.api.batch.CronJobStatus;
 import io.merapi.api.batch.CronJobTemplate;
+import io.merapi.api.batch.CronRuns;
 import io.merapi.api.batch.CronSchedule;
 import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobPhase;
@@ -38,7 +39,6 @@ import org.jspecify.annotations.Nullable;
  * same plan.
  */
 public final class CronJobPlanner {
-    private static final String SCHEDULED_AT = "volcano.sh/cronjob-scheduled-timestamp";
     private static final CronJobStatus NO_STATUS = new CronJobStatus(List.of(), null, null, Map.of());
     private static final int MISSES_BEFORE_WARNING = 100;
 
@@ -186,15 +186,19 @@ public final class CronJobPlanner {
 
     private void createJob(String name, ZonedDateTime due) {
         String policy = WireValues.textOr(spec.concurrencyPolicy(), "");
+        // As in Kubernetes, a run that a user has started is never replaced.
+        List<OwnedJob> replaceable = active.stream()
+                .filter(ownedJob -> !CronRuns.isManual(ownedJob.job().getMetadata()))
+                .toList();
         if (!active.isEmpty() && policy.equals(ConcurrencyPolicy.FORBID.wire())) {
             blockers.add(EventContent.normal(
                     "ForbidConcurrent",
                     "a run is due, and waits for job " + active.getFirst().name() + " to end"));
-        } else if (!active.isEmpty() && policy.equals(ConcurrencyPolicy.REPLACE.wire())) {
+        } else if (!replaceable.isEmpty() && policy.equals(ConcurrencyPolicy.REPLACE.wire())) {
             // A job is replaced only once the status records its run. Otherwise that run would be due again after the
             // deletion.
             if (actions.stream().noneMatch(JobOwnerAction.WriteStatus.class::isInstance)) {
-                active.forEach(
+                replaceable.forEach(
                         ownedJob -> actions.add(ownedJob.delete("ReplaceConcurrent", "to replace it with " + name)));
             }
         } else {
@@ -204,7 +208,7 @@ public final class CronJobPlanner {
                 metadata.getLabels().putAll(given.labels());
                 metadata.getAnnotations().putAll(given.annotations());
             });
-            metadata.getAnnotations().put(SCHEDULED_AT, DateTimeFormatter.ISO_OFFSET_DATE_TIME.format(due));
+            metadata.getAnnotations().put(CronRuns.SCHEDULED_AT, DateTimeFormatter.ISO_OFFSET_DATE_TIME.format(due));
             actions.add(JobOwnerAction.CreateJob.of(
                     "run",
                     cronJob,
@@ -217,7 +221,7 @@ public final class CronJobPlanner {
     }
 
     private static Optional<Instant> scheduledAt(OwnedJob ownedJob) {
-        return Optional.ofNullable(ownedJob.job().getMetadata().getAnnotations().get(SCHEDULED_AT))
+        return Optional.ofNullable(ownedJob.job().getMetadata().getAnnotations().get(CronRuns.SCHEDULED_AT))
                 .map(WireValues::timeOrEpoch)
                 .map(time -> time.truncatedTo(ChronoUnit.SECONDS));
     }

@@ -2,6 +2,7 @@ package io.merapi.controller.core.job;
 
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
+import io.merapi.api.batch.CancelAndRetry;
 import io.merapi.api.batch.JobAnnotations;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.controller.core.facts.PodGroupStateFacts;
@@ -232,7 +233,10 @@ public final class JobPlanner {
     /** Deletes a job whose time to live is over, or returns when to look again. */
     private Optional<Instant> deleteAfterTtl() {
         Integer seconds = snapshot.resolved().spec().ttlSecondsAfterFinished();
-        if (seconds == null || !snapshot.phase().isFinal() || snapshot.state().lastTransitionTime() == null) {
+        if (seconds == null
+                || CancelAndRetry.awaitsRetry(snapshot.job())
+                || !snapshot.phase().isFinal()
+                || snapshot.state().lastTransitionTime() == null) {
             return Optional.empty();
         }
         Instant end =

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.merapi.api.WireEnum;
 import io.merapi.api.WireValues;
+import io.merapi.api.batch.CancelAndRetry;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.batch.JobStatus;
 import io.merapi.api.flow.FlowPhase;
@@ -112,6 +113,10 @@ final class DesiredJobFlowStatus {
     }
 
     private void addDeleted(String job, StepCondition condition, StepHistory before, String now) {
+        // Without a condition, the step is ready again.
+        if (StepRequests.retryOf(flow).isPresent() && !JobPhase.COMPLETED.wire().equals(condition.phase())) {
+            return;
+        }
         if (JobPhase.of(condition.phase()).filter(JobPhase::isFinal).isPresent()) {
             conditions.put(job, condition);
             histories.add(before);
@@ -148,7 +153,7 @@ final class DesiredJobFlowStatus {
 
     private FlowPhase phase() {
         FlowPhase stored = storedPhase(flow);
-        if (stored == FlowPhase.FAILED || stored == FlowPhase.TERMINATING) {
+        if ((stored == FlowPhase.FAILED && !isRetried()) || stored == FlowPhase.TERMINATING) {
             return stored;
         }
         if (!jobsIn(JobPhase.FAILED, JobPhase.TERMINATED).isEmpty()) {
@@ -157,10 +162,29 @@ final class DesiredJobFlowStatus {
         if (jobsIn(JobPhase.COMPLETED).size() == steps.size()) {
             return FlowPhase.SUCCEED;
         }
+        if (CancelAndRetry.isCancelled(flow.getMetadata())) {
+            return FlowPhase.FAILED;
+        }
         return stored == FlowPhase.RUNNING
                         || !jobsIn(JobPhase.RUNNING, JobPhase.COMPLETED).isEmpty()
                 ? FlowPhase.RUNNING
                 : FlowPhase.PENDING;
+    }
+
+    /** Whether the flow is being retried, or a job that it had recorded as unsuccessful has been. */
+    private boolean isRetried() {
+        return StepRequests.retryOf(flow).isPresent()
+                || conditions.entrySet().stream()
+                        .anyMatch(step -> !isUnsuccessful(step.getValue())
+                                && storedCondition(flow, step.getKey())
+                                        .filter(DesiredJobFlowStatus::isUnsuccessful)
+                                        .isPresent());
+    }
+
+    private static boolean isUnsuccessful(StepCondition condition) {
+        return JobPhase.of(condition.phase())
+                .filter(phase -> phase == JobPhase.FAILED || phase == JobPhase.TERMINATED)
+                .isPresent();
     }
 
     /** The steps whose jobs are to be created now. */
@@ -209,6 +233,10 @@ final class DesiredJobFlowStatus {
         return switch (phase) {
             case SUCCEED -> List.of(EventContent.normal(phase.wire(), "every step has completed"));
             case FAILED -> {
+                if (CancelAndRetry.isCancelled(flow.getMetadata())) {
+                    yield List.of(EventContent.normal(
+                            CancelAndRetry.CANCELLED, "the flow was cancelled, so no further step starts"));
+                }
                 String job = jobsIn(JobPhase.FAILED, JobPhase.TERMINATED).getFirst();
                 String ending = deletedEarly.contains(job)
                         ? "was deleted before its end"

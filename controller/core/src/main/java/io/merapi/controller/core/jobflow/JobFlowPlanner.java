@@ -1,9 +1,11 @@
 package io.merapi.controller.core.jobflow;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.merapi.api.Json;
 import io.merapi.api.Users;
 import io.merapi.api.WireValues;
+import io.merapi.api.batch.CancelAndRetry;
 import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.flow.FlowPhase;
@@ -25,8 +27,8 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /**
- * Plans a JobFlow's writes: its status, and the jobs of the steps that are ready. A step that the status lists never
- * runs again, even if its job is deleted.
+ * Plans a JobFlow's writes: its status, and the jobs of the steps that are ready. A step that the status lists runs
+ * again only by a retry, even if its job is deleted.
  */
 public final class JobFlowPlanner {
     private static final String CREATED_BY_FLOW = "volcano.sh/createdByJobFlow";
@@ -50,6 +52,27 @@ public final class JobFlowPlanner {
         var actions = new ArrayList<JobOwnerAction>();
         var blockers = new ArrayList<EventContent>();
         JobOwnerAction.WriteStatus.of(flow, desired.status(), desired.events()).ifPresent(actions::add);
+        if (CancelAndRetry.isCancelled(flow.getMetadata())) {
+            actions.addAll(StepRequests.cancel(ownedJobs));
+        }
+        Optional<String> retry = StepRequests.retryOf(flow);
+        if (retry.isPresent()) {
+            Map<String, FlowStep> steps = DesiredJobFlowStatus.steps(flow);
+            List<OwnedJob> ofSteps = ownedJobs.stream()
+                    .filter(job -> steps.containsKey(job.name()))
+                    .toList();
+            actions.addAll(StepRequests.retry(
+                    retry.get(),
+                    ofSteps,
+                    job -> Optional.ofNullable(steps.get(job))
+                            .flatMap(step ->
+                                    templates.apply(step.nameOrEmpty()).map(template -> jobSpec(step, template)))));
+            if (actions.isEmpty() && ofSteps.stream().noneMatch(OwnedJob::isTerminating)) {
+                actions.add(StepRequests.finishRetry(flow));
+            }
+            // No job is created before the retry is done. If one failed at once, this retry would apply to it too.
+            return JobOwnerPlan.of(actions);
+        }
         for (FlowStep step : desired.readySteps()) {
             templates
                     .apply(step.nameOrEmpty())
@@ -71,6 +94,8 @@ public final class JobFlowPlanner {
                 && DesiredJobFlowStatus.storedCondition(flow, name)
                         .flatMap(condition -> JobPhase.of(condition.phase()))
                         .filter(JobPhase::isFinal)
+                        // The recorded end may be the one from before a retry.
+                        .filter(recorded -> new OwnedJob(job).isIn(recorded))
                         .isEmpty();
     }
 
@@ -82,6 +107,8 @@ public final class JobFlowPlanner {
                     metadata.getAnnotations().put(key, createdBy);
                     metadata.getLabels().put(key, asLabel(createdBy));
                 });
+        ObjectNode spec = jobSpec(step, template);
+        metadata.getAnnotations().put(StepRequests.STEP_REVISION, StepRequests.revision(spec));
         String name = step.jobName(flow.getMetadata().getName());
         return JobOwnerAction.CreateJob.of(
                 "job/" + name,
@@ -89,8 +116,12 @@ public final class JobFlowPlanner {
                 Users.passedOnBy(flow.getMetadata(), template.getMetadata()),
                 name,
                 metadata,
-                step.jobSpec(Json.MAPPER.valueToTree(template.getSpec())),
+                spec,
                 "Created");
+    }
+
+    private static ObjectNode jobSpec(FlowStep step, JobTemplate template) {
+        return step.jobSpec(Json.MAPPER.valueToTree(template.getSpec()));
     }
 
     private static String asLabel(String createdBy) {

@@ -58,6 +58,20 @@ public sealed interface JobOwnerAction extends PlannedWrite {
         }
     }
 
+    /** Sets annotations of the owner or of one of its jobs, and removes those that are null, if it still has this version. */
+    record Annotate(
+            Class<? extends HasMetadata> kind,
+            ObjectRef object,
+            String version,
+            ObjectNode annotations,
+            List<EventContent> events)
+            implements JobOwnerAction {
+        @Override
+        public String key() {
+            return "annotations/" + object.uid();
+        }
+    }
+
     /** Has a resourceVersion precondition. */
     record WriteStatus(String version, ObjectNode patch, List<EventContent> events) implements JobOwnerAction {
         public static Optional<JobOwnerAction> of(

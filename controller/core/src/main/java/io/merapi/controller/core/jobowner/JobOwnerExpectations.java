@@ -55,6 +55,11 @@ public final class JobOwnerExpectations {
                 ownedJobs.anyMatch(ownedJob -> ownedJob.name().equals(create.name()));
             case JobOwnerAction.DeleteJob delete ->
                 ownedJobs.noneMatch(ownedJob -> ownedJob.ref().equals(delete.job()) && !ownedJob.isTerminating());
+            case JobOwnerAction.Annotate annotate ->
+                Stream.<HasMetadata>concat(Stream.of(owner), jobs.stream())
+                        .map(HasMetadata::getMetadata)
+                        .noneMatch(object -> annotate.object().uid().equals(object.getUid())
+                                && annotate.version().equals(object.getResourceVersion()));
             case JobOwnerAction.WriteStatus write ->
                 !write.version().equals(owner.getMetadata().getResourceVersion());
         };
@@ -74,6 +79,10 @@ public final class JobOwnerExpectations {
                                 EventContent.warning(
                                         "FailedDelete",
                                         "cannot delete job " + delete.job().name() + ": " + message);
+                            case JobOwnerAction.Annotate annotate ->
+                                EventContent.warning(
+                                        "FailedUpdate",
+                                        "cannot update " + annotate.object().name() + ": " + message);
                             case JobOwnerAction.WriteStatus _ ->
                                 EventContent.warning("FailedUpdate", "cannot write the status: " + message);
                         })

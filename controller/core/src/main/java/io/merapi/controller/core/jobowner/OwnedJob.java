@@ -2,6 +2,7 @@ package io.merapi.controller.core.jobowner;
 
 import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
+import io.merapi.api.batch.CancelAndRetry;
 import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.batch.JobState;
@@ -37,7 +38,11 @@ public record OwnedJob(Job job) {
         return Optional.ofNullable(job.getStatus());
     }
 
+    /** A job that is about to be retried counts as Restarting, so that its owner does not take it for ended. */
     public Optional<JobPhase> phase() {
+        if (CancelAndRetry.awaitsRetry(job)) {
+            return Optional.of(JobPhase.RESTARTING);
+        }
         return status().map(JobStatus::state).flatMap(state -> JobPhase.of(state.phase()));
     }
 

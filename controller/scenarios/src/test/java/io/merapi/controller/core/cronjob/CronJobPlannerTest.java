@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.merapi.api.batch.CronJob;
+import io.merapi.api.batch.CronRuns;
 import io.merapi.api.batch.Job;
 import io.merapi.controller.core.fixture.JobOwnerFixture;
 import io.merapi.controller.core.jobowner.JobOwnerIndexKeys;
@@ -57,6 +58,19 @@ class CronJobPlannerTest {
         Job job = cron.advanceTo("01:00:02").job(run(1));
 
         assertThat(job.getMetadata().getAnnotations().get("merapi.io/user")).isEqualTo(user);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"Allow, 2", "Replace, 2", "Forbid, 1"})
+    void aManualRunIsNeverReplacedButHoldsBackARunUnderForbid(String policy, int jobs) {
+        JobOwnerFixture<CronJob> cron = hourly("concurrencyPolicy: '" + policy + "'")
+                .advanceTo("01:00:02")
+                .editJob(
+                        run(1),
+                        "{metadata: {annotations: {'%s': null, '%s': 'manual'}}}"
+                                .formatted(CronRuns.SCHEDULED_AT, CronRuns.INSTANTIATE));
+
+        assertThat(cron.advanceTo("02:00:02").jobs()).hasSize(jobs).containsKey(run(1));
     }
 
     @Test

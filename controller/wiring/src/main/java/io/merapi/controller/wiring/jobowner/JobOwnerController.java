@@ -169,6 +169,8 @@ public abstract class JobOwnerController<P extends VolcanoResource<?, ?>> implem
             case JobOwnerAction.CreateJob create ->
                 Request.post(ApiPath.of(Job.class, owner.namespace()), create.manifest());
             case JobOwnerAction.DeleteJob delete -> ObjectRequests.delete(Job.class, delete.job());
+            case JobOwnerAction.Annotate annotate ->
+                ObjectRequests.annotate(annotate.kind(), annotate.object(), annotate.version(), annotate.annotations());
             case JobOwnerAction.WriteStatus write ->
                 ObjectRequests.patchStatus(kind, owner, write.version(), write.patch());
         };
@@ -178,6 +180,7 @@ public abstract class JobOwnerController<P extends VolcanoResource<?, ?>> implem
         WriteOutcome outcome = switch (action) {
             case JobOwnerAction.CreateJob _ -> WriteOutcomes.ofCreation(reply);
             case JobOwnerAction.DeleteJob _ -> WriteOutcomes.ofChange(reply);
+            case JobOwnerAction.Annotate annotate -> WriteOutcomes.ofPatch(reply, annotate.version());
             case JobOwnerAction.WriteStatus write -> WriteOutcomes.ofPatch(reply, write.version());
         };
         state.expectations.onReply(action, outcome, tasks.now()).forEach(event -> report(state.ref, event));

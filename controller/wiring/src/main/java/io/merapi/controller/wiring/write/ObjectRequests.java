@@ -18,6 +18,13 @@ public final class ObjectRequests {
                 path(kind, object), Map.of("metadata", Map.of("uid", object.uid(), "annotations", Map.of(key, value))));
     }
 
+    /** Removes the annotations that are null. Fails with a conflict unless the object still has that resourceVersion. */
+    public static Request annotate(
+            Class<? extends HasMetadata> kind, ObjectRef object, String version, ObjectNode annotations) {
+        return Request.mergePatch(
+                path(kind, object), Map.of("metadata", Map.of("resourceVersion", version, "annotations", annotations)));
+    }
+
     /** Fails with a conflict unless the object still has that resourceVersion. */
     public static Request patchStatus(
             Class<? extends HasMetadata> kind, ObjectRef object, String version, ObjectNode status) {

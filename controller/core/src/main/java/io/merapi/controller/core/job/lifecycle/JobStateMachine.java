@@ -4,6 +4,7 @@ import static io.merapi.controller.core.job.state.JobPhases.isActive;
 import static io.merapi.controller.core.job.state.JobPhases.isSuspended;
 
 import io.merapi.api.Keys;
+import io.merapi.api.batch.CancelAndRetry;
 import io.merapi.api.batch.JobAnnotations;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.bus.Action;
@@ -67,9 +68,10 @@ public final class JobStateMachine {
     }
 
     private PhaseTransition next(@Nullable StatusReason lostPod) {
-        boolean commandApplied = UserCommands.takeNext(snapshot, controlledResources)
-                .filter(this::applyCommand)
-                .isPresent();
+        boolean commandApplied = cancelOrRetry()
+                || UserCommands.takeNext(snapshot, controlledResources)
+                        .filter(this::applyCommand)
+                        .isPresent();
         if (!commandApplied && !isActive(phase)) {
             // A stopped job keeps the reason for which it was stopped.
             enter(
@@ -113,6 +115,25 @@ public final class JobStateMachine {
                 controlledResources,
                 events,
                 requeueAt);
+    }
+
+    private boolean cancelOrRetry() {
+        if (UserCommands.takeRetry(snapshot, jobPods, controlledResources)) {
+            jobPods.tasks().forEach(task -> task.restart(task.allIndexes()));
+            restartsAll = true;
+            retryCount = 0;
+            runningTime.reset();
+            controlledResources.remove(UserCommands.SUSPEND);
+            enter(JobPhase.RESTARTING, StatusReason.of(CancelAndRetry.RETRIED, "the job was retried"));
+            return true;
+        }
+        if (UserCommands.cancels(snapshot)) {
+            enter(JobPhase.TERMINATING, StatusReason.of(CancelAndRetry.CANCELLED, "the job was cancelled"));
+            // A pod that exits from here on does so because it is deleted, so it gets no result.
+            jobPods.tasks().forEach(TaskPods::stop);
+            return true;
+        }
+        return false;
     }
 
     private boolean applyCommand(UserCommands.RequestedAction requested) {

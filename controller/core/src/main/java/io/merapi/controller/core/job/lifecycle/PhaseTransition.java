@@ -1,5 +1,6 @@
 package io.merapi.controller.core.job.lifecycle;
 
+import io.merapi.api.Keys;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.batch.JobStatus;
 import io.merapi.controller.core.job.policy.PolicyTimers;
@@ -33,7 +34,12 @@ public record PhaseTransition(
         List<EventContent> events,
         @Nullable Instant requeueAt) {
     private static final List<String> DECISIONS = List.of(
-            TaskPods.DISRUPTED, TaskPods.AT_FAULT, PolicyTimers.KEY, UserCommands.COMMANDS, UserCommands.SUSPEND);
+            TaskPods.DISRUPTED,
+            TaskPods.AT_FAULT,
+            PolicyTimers.KEY,
+            UserCommands.COMMANDS,
+            UserCommands.SUSPEND,
+            Keys.RETRY);
 
     /**
      * Whether it has a decision, such as a restart, that the stored status lacks. A pod created before that is stored

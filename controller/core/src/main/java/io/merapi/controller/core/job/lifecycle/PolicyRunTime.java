@@ -36,6 +36,11 @@ public final class PolicyRunTime {
 
     /** The copy has no stage, since the limit may be raised before the job's next PodGroup is created from it. */
     static void writeTo(Map<String, String> controlledResources, JobSnapshot snapshot, JobPhase phase, Instant now) {
+        // A job that is retried has the whole time again, as a new one would.
+        if (snapshot.phase().isFinal() && isActive(phase)) {
+            controlledResources.remove(Keys.RUN_TIME);
+            return;
+        }
         latest(snapshot)
                 .map(record -> (isActive(phase) ? record : record.stopped(now)).withStage(Stage.WITHIN_LIMIT))
                 .ifPresent(record -> controlledResources.put(Keys.RUN_TIME, record.toAnnotation()));

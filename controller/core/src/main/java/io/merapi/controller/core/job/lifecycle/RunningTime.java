@@ -33,6 +33,12 @@ public final class RunningTime {
         });
     }
 
+    /** Counts from zero at the job's next start. */
+    void reset() {
+        controlledResources.put(RAN_BEFORE, GoDurations.format(Duration.ZERO));
+        controlledResources.remove(RESUMED_AT);
+    }
+
     /** When the job will have run this long, if it is running. Stored times are rounded down, so a second is added. */
     public Optional<Instant> whenItReaches(Duration length) {
         return since().map(since -> since.plus(length).minus(ranBefore()).plusSeconds(1));

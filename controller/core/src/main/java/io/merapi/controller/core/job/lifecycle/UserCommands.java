@@ -3,8 +3,10 @@ package io.merapi.controller.core.job.lifecycle;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.Keys;
+import io.merapi.api.batch.CancelAndRetry;
 import io.merapi.api.bus.Action;
 import io.merapi.controller.core.facts.CommandFacts;
+import io.merapi.controller.core.job.state.JobPods;
 import io.merapi.controller.core.job.state.JobSnapshot;
 import java.util.List;
 import java.util.Map;
@@ -13,7 +15,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The actions that users request for a job, by a Command or by the suspend annotation. Each is recorded in the same
+ * The actions that users request for a job, by a Command or by an annotation. Each is recorded in the same
  * status write that executes it, and its Command is deleted only after that, so it takes effect exactly once.
  */
 public final class UserCommands {
@@ -25,6 +27,25 @@ public final class UserCommands {
     record RequestedAction(Action action, String reason, String source) {}
 
     private UserCommands() {}
+
+    static boolean cancels(JobSnapshot snapshot) {
+        return CancelAndRetry.isCancelled(snapshot.job().getMetadata()) && CancelAndRetry.canCancel(snapshot.phase());
+    }
+
+    /**
+     * Returns whether to retry the job now. A retry waits until the pods have stopped and the PodGroup is gone, so that
+     * the job inherits neither its place in line nor the scheduler's record of its running time. A request that does not
+     * apply is recorded too, so that it cannot retry a later failure.
+     */
+    static boolean takeRetry(JobSnapshot snapshot, JobPods jobPods, Map<String, String> controlledResources) {
+        boolean retry = CancelAndRetry.awaitsRetry(snapshot.job());
+        if (retry && !(snapshot.phase().isFinal() && jobPods.allStopped() && snapshot.group() == null)) {
+            return false;
+        }
+        CancelAndRetry.retryRequest(snapshot.job().getMetadata())
+                .ifPresent(request -> controlledResources.put(Keys.RETRY, request));
+        return retry;
+    }
 
     /** Returns the next request that has not been executed, and records it in {@code controlledResources}. */
     static Optional<RequestedAction> takeNext(JobSnapshot snapshot, Map<String, String> controlledResources) {
