@@ -38,6 +38,11 @@ public final class ApiStatusException extends CommandException {
         return status == 404;
     }
 
+    /** Whether a resourceVersion is too old to watch or list from. */
+    public boolean isGone() {
+        return status == 410;
+    }
+
     /** Whether a retry may succeed, because the server is overloaded or starting. */
     public boolean isTransient() {
         return status == 429 || status >= 500;

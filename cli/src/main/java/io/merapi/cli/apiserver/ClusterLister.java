@@ -296,7 +296,7 @@ public final class ClusterLister {
         List<String> hidden = listings.stream()
                 .filter(listing ->
                         !listing.complete() && (isComplete() || SchedulingKinds.REQUIRED.contains(listing.kind())))
-                .map(listing -> HasMetadata.getPlural(listing.kind())
+                .map(listing -> SchedulingKinds.kubectlPlural(listing.kind())
                         + (listing.resourceVersion().isEmpty() ? "" : " of other namespaces"))
                 .distinct()
                 .toList();

@@ -22,10 +22,12 @@ import io.merapi.client.transport.ApiPath;
 import io.merapi.inmemory.store.StoredObject;
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.io.Reader;
 import java.net.ConnectException;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -54,13 +56,34 @@ public final class ResourceClient {
     private final String server;
     private final Consumer<String> warnings;
     private volatile Consumer<String> requestLog = _ -> {};
-    private volatile Duration clockSkew = Duration.ZERO;
+    private final ServerClock clock;
+    private final @Nullable Duration timeout;
 
     /** {@code warnings} gets the text of each Warning header. */
     public ResourceClient(SelectedContext context, Consumer<String> warnings) {
-        this.http = KubeconfigClientFactory.newClient(context);
-        this.server = context.server();
+        this(
+                KubeconfigClientFactory.newClient(context),
+                context.server(),
+                warnings,
+                new ServerClock(InstantSource.system()),
+                null);
+    }
+
+    private ResourceClient(
+            HttpClient http, String server, Consumer<String> warnings, ServerClock clock, @Nullable Duration timeout) {
+        this.http = http;
+        this.server = server;
         this.warnings = warnings;
+        this.clock = clock;
+        this.timeout = timeout;
+    }
+
+    /**
+     * A client on the same connections, for requests that are repeated as long as the process runs. It closes the
+     * connection of a request or a stream that has not ended within the timeout, and does not repeat warnings.
+     */
+    public ResourceClient inBackground(Duration timeout) {
+        return new ResourceClient(http, server, _ -> {}, clock, timeout);
     }
 
     /** From now on, {@code log} gets a line for each request that is answered. It has no header or body. */
@@ -77,7 +100,7 @@ public final class ResourceClient {
      * clock is not.
      */
     public Instant now() {
-        return Instant.now().plus(clockSkew).truncatedTo(ChronoUnit.SECONDS);
+        return clock.now().truncatedTo(ChronoUnit.SECONDS);
     }
 
     public ObjectNode get(String path) {
@@ -208,18 +231,19 @@ public final class ResourceClient {
 
     /**
      * Passes the type and object of each watch event to {@code more}, until that returns false, the resourceVersion has
-     * expired, or 5 minutes have passed. Returns the resourceVersion to resume from, or empty if a new list is needed.
+     * expired, or {@code lifetime} has passed. Returns the resourceVersion to resume from, or empty if a new list is needed.
      */
     public String watch(
             Class<? extends HasMetadata> kind,
             String namespace,
             String query,
             String version,
+            Duration lifetime,
             BiPredicate<String, ObjectNode> more) {
         var latest = new AtomicReference<>(version);
         streamLines(
-                ApiPath.of(kind, namespace) + "?watch=true&allowWatchBookmarks=true&timeoutSeconds=300&resourceVersion="
-                        + ApiPath.escape(version) + query,
+                ApiPath.of(kind, namespace) + "?watch=true&allowWatchBookmarks=true&timeoutSeconds="
+                        + lifetime.toSeconds() + "&resourceVersion=" + ApiPath.escape(version) + query,
                 line -> {
                     ObjectNode event = parse(line.getBytes(UTF_8));
                     String type = event.path("type").asText();
@@ -244,7 +268,8 @@ public final class ResourceClient {
     }
 
     private HttpRequest.Builder request(String path) {
-        return http.newHttpRequestBuilder().uri(server + path);
+        HttpRequest.Builder request = http.newHttpRequestBuilder().uri(server + path);
+        return timeout == null ? request : request.timeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
     }
 
     /**
@@ -253,13 +278,14 @@ public final class ResourceClient {
      */
     private <T> HttpResponse<T> send(HttpRequest.Builder request, Class<T> bodyType) {
         try {
+            Instant sent = Instant.now();
             HttpResponse<T> response =
                     http.sendAsync(request.build(), bodyType).get(DEADLINE_SECONDS, TimeUnit.SECONDS);
             requestLog.accept(
                     response.request().method() + " " + response.request().uri() + " " + response.code());
             response.headers("Date")
-                    .forEach(date -> clockSkew = Duration.between(
-                            Instant.now(), DateTimeFormatter.RFC_1123_DATE_TIME.parse(date, Instant::from)));
+                    .forEach(date ->
+                            clock.adjust(sent, DateTimeFormatter.RFC_1123_DATE_TIME.parse(date, Instant::from)));
             response.headers("Warning")
                     .forEach(header -> warnings.accept(
                             header.replaceFirst("^\\d+ \\S+ \"(.*)\"$", "$1").replaceAll("\\\\(.)", "$1")));
@@ -291,7 +317,7 @@ public final class ResourceClient {
     private CommandException connectionError(Throwable cause) {
         String why = switch (cause) {
             case ConnectException _ -> "the connection was refused";
-            case TimeoutException _ -> "request timed out";
+            case TimeoutException _, InterruptedIOException _ -> "request timed out";
             default -> WireValues.textOr(cause.getMessage(), "the connection was closed");
         };
         return new CommandException("no answer from the API server at " + server + ": " + why, cause);

@@ -154,6 +154,7 @@ public final class CreateVcjobCommand implements Callable<Integer> {
                         job.namespace(),
                         ResourceClient.nameSelector(job.name()),
                         job.text("/metadata/resourceVersion"),
+                        Duration.ofMinutes(5),
                         (type, object) -> {
                             var seen = new StoredObject(Job.class, object);
                             if (!reportAndCheckUnfinished(seen)) {

@@ -68,12 +68,11 @@ public final class ClusterView {
 
     /** What to tell the user about objects that are hidden or estimated. */
     List<String> notes() {
-        if (!listing.showsGroupsWithoutPods()) {
-            return listing.notes();
+        var notes = new ArrayList<>(listing.notes());
+        if (listing.showsGroupsWithoutPods()) {
+            notes.add(EstimatedCluster.NOTE_ON_NODES);
+            notes.addAll(estimate().notesOnShares());
         }
-        var notes = new ArrayList<>(List.of(EstimatedCluster.NOTE_ON_NODES));
-        notes.addAll(estimate().notesOnShares());
-        notes.addAll(listing.missingRoles());
         return notes;
     }
 }

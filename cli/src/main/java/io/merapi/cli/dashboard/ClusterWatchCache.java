@@ -1,62 +1,87 @@
 package io.merapi.cli.dashboard;
 
-import static java.util.Objects.requireNonNull;
-
-import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.merapi.cli.apiserver.ApiStatusException;
 import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.error.CommandException;
-import io.merapi.cli.redaction.ObjectRedactor;
-import io.merapi.inmemory.store.StoredObject;
+import io.merapi.cli.watch.KindWatch;
+import io.merapi.cli.watch.WatchTiming;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The dashboard's copy of the cluster, kept current by watches, so that an open page causes no requests to the API
- * server.
+ * The dashboard's copy of the cluster, kept current by watches, so that any number of open pages cause no more requests
+ * to the API server than none.
  */
 public final class ClusterWatchCache implements ClusterSource {
-    private static final Duration RETRY_DELAY = Duration.ofSeconds(2);
+    /**
+     * A large cluster changes all the time, and what the routes derive from a view costs in proportion to its objects.
+     * So a view is kept for this long for each object: 1 second for 20,000 of them.
+     */
+    private static final Duration VIEW_LIFETIME_PER_OBJECT = Duration.ofNanos(50_000);
+
+    private static final Duration MAX_VIEW_LIFETIME = Duration.ofSeconds(5);
+    private static final Duration SETTINGS_INTERVAL = Duration.ofMinutes(1);
 
     private final ResourceClient client;
-    private final ClusterLister listing;
-    private final Map<Class<? extends HasMetadata>, Map<String, StoredObject>> objects = new ConcurrentHashMap<>();
-    private final Map<Class<? extends HasMetadata>, String> watchErrors = new ConcurrentHashMap<>();
-    private final AtomicBoolean changed = new AtomicBoolean();
-    private @Nullable ClusterView view;
+    private final WatchTiming timing;
+    private final List<KindWatch> watches;
+    private final AtomicBoolean objectChanged = new AtomicBoolean();
+    private final AtomicBoolean viewIsObsolete = new AtomicBoolean();
+    private final Semaphore accessChanges = new Semaphore(0);
+    /** Only the scheduler's settings in it are used. */
+    private volatile ClusterLister settings;
 
-    public ClusterWatchCache(ResourceClient client, ClusterLister listing) {
+    private @Nullable ClusterView view;
+    private long viewKeptUntilNanos;
+
+    /** @param namespace where to look for a kind that the user may not list in all namespaces */
+    public ClusterWatchCache(ResourceClient client, ClusterLister listing, String namespace, WatchTiming timing) {
         this.client = client;
-        this.listing = listing;
-        listing.listings().forEach(this::replace);
+        this.timing = timing;
+        this.settings = listing.with(List.of());
+        var listener = new KindWatch.Listener() {
+            @Override
+            public void objectChanged() {
+                objectChanged.set(true);
+            }
+
+            @Override
+            public void accessChanged() {
+                viewIsObsolete.set(true);
+                accessChanges.release();
+            }
+        };
+        this.watches = listing.listings().stream()
+                .map(first -> new KindWatch(client, first, namespace, timing, listener))
+                .toList();
     }
 
-    /** The same view is returned until an object has changed. */
     @Override
     public synchronized ClusterView current() {
-        if (changed.getAndSet(false) || view == null) {
-            view = new ClusterView(
-                    client.server(),
-                    listing.with(listing.listings().stream()
-                            .map(first -> new ClusterLister.KindListing(
-                                    first.kind(),
-                                    first.namespace(),
-                                    first.resourceVersion(),
-                                    first.complete(),
-                                    List.copyOf(requireNonNull(objects.get(first.kind()))
-                                            .values())))
-                            .toList()));
+        if (viewIsObsolete.getAndSet(false)
+                || view == null
+                || (objectChanged.get() && System.nanoTime() - viewKeptUntilNanos >= 0)) {
+            objectChanged.set(false);
+            List<ClusterLister.KindListing> listings = listings();
+            long objects = listings.stream()
+                    .mapToLong(ofKind -> ofKind.objects().size())
+                    .sum();
+            view = new ClusterView(client.server(), settings.with(listings));
+            viewKeptUntilNanos = System.nanoTime()
+                    + Math.min(VIEW_LIFETIME_PER_OBJECT.toNanos() * objects, MAX_VIEW_LIFETIME.toNanos());
         }
         return view;
+    }
+
+    private List<ClusterLister.KindListing> listings() {
+        return watches.stream().map(KindWatch::listing).toList();
     }
 
     @Override
@@ -66,53 +91,45 @@ public final class ClusterWatchCache implements ClusterSource {
 
     @Override
     public ConnectionStatus status() {
+        Instant now = client.now();
         return new ConnectionStatus(
-                client.now().toString(),
-                "",
-                watchErrors.values().stream().findFirst().orElse(""));
+                now.toString(),
+                watches.stream()
+                        .map(KindWatch::currentAt)
+                        .min(Comparator.naturalOrder())
+                        .orElse(now)
+                        .toString(),
+                watches.stream()
+                        .flatMap(watch -> watch.problem().stream())
+                        .findFirst()
+                        .orElse(""));
     }
 
-    /** Watches every kind that could be listed. It never returns. */
+    /** Keeps the copy current until this thread is interrupted. */
     public void watch() throws InterruptedException {
-        listing.listings().stream()
-                .filter(ofKind -> !ofKind.resourceVersion().isEmpty())
-                .forEach(ofKind -> Thread.startVirtualThread(
-                        () -> watch(ofKind.kind(), ofKind.namespace(), ofKind.resourceVersion())));
-        new CountDownLatch(1).await();
-    }
-
-    private void watch(Class<? extends HasMetadata> kind, String namespace, String firstVersion) {
-        for (String version = firstVersion; !Thread.currentThread().isInterrupted(); ) {
-            try {
-                if (version.isEmpty()) {
-                    ClusterLister.KindListing ofKind = ClusterLister.list(client, kind, namespace);
-                    replace(ofKind);
-                    version = ofKind.resourceVersion();
-                }
-                version = client.watch(kind, namespace, "", version, (type, object) -> {
-                    StoredObject redacted = ObjectRedactor.redact(kind, object);
-                    requireNonNull(objects.get(kind))
-                            .compute(redacted.key(), (_, _) -> type.equals("DELETED") ? null : redacted);
-                    changed.set(true);
-                    return true;
-                });
-            } catch (CommandException e) {
-                // A user who may list but not watch is served by listing again after each delay, which is no error.
-                if (!(e instanceof ApiStatusException apiStatusException && apiStatusException.isForbidden())) {
-                    watchErrors.put(kind, "This is out of date: " + e.getMessage());
-                    changed.set(true);
-                }
-                version = "";
-                LockSupport.parkNanos(RETRY_DELAY.toNanos());
+        List<Thread> threads = watches.stream()
+                .map(watch -> Thread.ofPlatform().daemon().start(watch))
+                .toList();
+        try {
+            while (true) {
+                var _ = accessChanges.tryAcquire(SETTINGS_INTERVAL.toSeconds(), TimeUnit.SECONDS);
+                accessChanges.drainPermits();
+                readSettingsAgain();
             }
+        } finally {
+            threads.forEach(Thread::interrupt);
         }
     }
 
-    private void replace(ClusterLister.KindListing ofKind) {
-        objects.put(
-                ofKind.kind(),
-                ofKind.objects().stream().collect(Collectors.toConcurrentMap(StoredObject::key, object -> object)));
-        watchErrors.remove(ofKind.kind());
-        changed.set(true);
+    /** The new view that follows also updates what depends on the time, in a cluster where no object changes. */
+    private void readSettingsAgain() {
+        try {
+            if (status().problem().isEmpty()) {
+                settings = new ClusterLister(client.inBackground(timing.grace()), listings()).with(List.of());
+                objectChanged.set(true);
+            }
+        } catch (CommandException noAnswer) {
+            // The last settings stay in use. If the API server does not answer, the watches report that.
+        }
     }
 }

@@ -4,6 +4,7 @@ import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.output.Terminal;
+import io.merapi.cli.watch.WatchTiming;
 import io.merapi.client.transport.ApiPath;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -31,7 +32,11 @@ public final class DashboardCommand implements Callable<Integer> {
         if (port < 0 || port > 65_535) {
             throw new CommandException("--port must be from 0 to 65535, not " + port);
         }
-        var cache = new ClusterWatchCache(clusterOptions.api(), clusterOptions.listCluster(SchedulingKinds.FOR_USAGE));
+        var cache = new ClusterWatchCache(
+                clusterOptions.api(),
+                clusterOptions.listCluster(SchedulingKinds.FOR_USAGE),
+                clusterOptions.namespace(),
+                WatchTiming.DEFAULT);
         String filter = clusterOptions
                 .explicitNamespace()
                 .map(name -> "?namespace=" + ApiPath.escape(name))

@@ -1,14 +1,33 @@
 // What the reader must know to trust the page.
 
-import { isLost } from "./connection.js";
+import { outage } from "./connection.js";
 import { h } from "./dom.js";
+import { duration, moment } from "./format.js";
 
 /**
  * The notes that stay in view when the page is scrolled.
  *
  * @param {import("./types.js").State | undefined} state
  */
-export function notes(state) {
-  const texts = isLost() ? ["This is out of date: kubectl merapi dashboard does not answer."] : (state?.notes ?? []);
-  return texts.map((text) => h("p", { class: "note" }, text));
+export const notes = (state) => [outageNote(), notesOnRights(state?.notes ?? [])];
+
+function outageNote() {
+  const lost = outage();
+  if (!lost) return null;
+  const { since, age = 0, why } = lost;
+  return h("p", { id: "outage", class: "note" },
+    h("strong", {}, since === undefined ? "Nothing to show yet" : `Out of date since ${moment(since, since + age)}`),
+    // A screen reader would read the note again each time that the age changes.
+    since !== undefined && h("span", { "aria-hidden": "true" }, ` (${duration(age)} ago)`),
+    `: ${why.replace(/\.$/, "")}. Trying again.`);
+}
+
+/**
+ * All but the first note are folded, since together they would fill a phone's window.
+ *
+ * @param {string[]} texts
+ */
+function notesOnRights([first, ...more]) {
+  if (!more.length) return first && h("p", { id: "rights", class: "note" }, first);
+  return h("details", { id: "rights", class: "note" }, h("summary", {}, first), more.map((text) => h("p", {}, text)));
 }

@@ -38,7 +38,7 @@ export function queuesPanel({ state, params }) {
           ...(withDevices ? [deviceCell(state, queue)] : []),
         ],
       })))
-      : emptyNote("No queues to show."),
+      : emptyNote(state.visible.queues ? "No queues to show." : "Queues are hidden from you."),
     pager);
 }
 

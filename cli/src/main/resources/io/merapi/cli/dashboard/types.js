@@ -42,10 +42,27 @@
  * @property {string} expectedStart
  */
 
+/** @typedef {"all" | "namespace" | "none"} Scope where the user may list a kind */
+
+/**
+ * @typedef {object} Visibility Visibility.java
+ * @property {boolean} queues
+ * @property {boolean} nodes
+ * @property {boolean} reservations
+ * @property {Scope} podGroups
+ * @property {Scope} vcjobs
+ * @property {string} namespace
+ * @property {"exact" | "estimated" | "hidden"} nodeUsage
+ * @property {boolean} deviceUsage
+ */
+
+/** @typedef {{now: string, currentAt: string, problem: string}} Status ConnectionStatus.java */
+
 /**
  * @typedef {object} State PageData.java
  * @property {string} server
  * @property {string} now
+ * @property {Visibility} visible
  * @property {Queue[]} queues parents before their children
  * @property {boolean} shares
  * @property {any[]} pools

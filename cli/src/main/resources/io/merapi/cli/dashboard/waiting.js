@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { duration } from "./format.js";
+import { hiddenJobs } from "./hidden.js";
 import { jobId, stateOf } from "./jobs.js";
 import { paged } from "./paging.js";
 import { emptyNote, jobLink, panel, queueName, table } from "./widgets.js";
@@ -9,7 +10,8 @@ import { emptyNote, jobLink, panel, queueName, table } from "./widgets.js";
 const COLUMNS = [{ title: "Job", class: "name" }, { title: "Queue" }, { title: "User" }, { title: "For", class: "number" }, { title: "Reason", class: "prose" }];
 
 /** @param {import("./types.js").View} view */
-export function waitingPanel({ jobs, now }) {
+export function waitingPanel(view) {
+  const { jobs, now } = view;
   const { rows, pager } = paged("waiting", jobs.filter((job) => stateOf(job) === "Waiting"), 15);
   return panel({ id: "waiting", title: "Waiting", hint: "the longest wait first" },
     rows.length
@@ -18,6 +20,6 @@ export function waitingPanel({ jobs, now }) {
         cells: [jobLink(job), queueName(job.queue), job.user, duration(now - Date.parse(job.created)),
           [h("strong", {}, job.reason), " ", h("span", { class: "message" }, job.message)]],
       })))
-      : emptyNote("No job waits."),
+      : emptyNote(hiddenJobs(view, { onlyActive: true }) || "No job waits."),
     pager);
 }

@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
@@ -82,6 +83,30 @@ class DashboardTest {
     }
 
     @Test
+    void thePageSaysWhenTheProcessIsPausedOrHasEnded(Browser browser) throws IOException {
+        workloads.submit(vcjob("first", 1));
+        try (UserShell.BackgroundCommand dashboard =
+                shell.start("kubectl merapi dashboard -n " + cluster.namespace())) {
+            String address = address(cluster, dashboard);
+            assertThat(address).endsWith("/?namespace=" + cluster.namespace());
+            browser.open(address);
+
+            shell.run("kill -STOP " + dashboard.process().pid());
+            workloads.submit(vcjob("second", 1));
+            browser.eventually(() -> assertThat(browser.text("#outage"))
+                    .contains("Out of date since", "kubectl merapi dashboard does not answer"));
+            assertThat(browser.text("#waiting")).contains("first").doesNotContain("second");
+
+            shell.run("kill -CONT " + dashboard.process().pid());
+            browser.eventually(() -> {
+                assertThat(browser.all("#outage")).isEmpty();
+                assertThat(browser.text("#waiting")).contains("second");
+            });
+        }
+        browser.eventually(() -> assertThat(browser.text("#outage")).contains("does not answer"));
+    }
+
+    @Test
     void itAnswersOnlyReadsOfItsOwnAddressOnLocalhost() throws IOException {
         try (UserShell.BackgroundCommand dashboard = shell.start("kubectl merapi dashboard")) {
             URI page = URI.create(address(cluster, dashboard));
@@ -92,8 +117,14 @@ class DashboardTest {
             assertThat(status(page, "POST " + page.getPath() + "state", "localhost"))
                     .isEqualTo("405");
             assertThat(status(page, "GET /state", "localhost")).isEqualTo("404");
-            assertThat(status(page, "GET " + page.getPath() + "Dashboard.class", "localhost"))
-                    .isEqualTo("404");
+            assertThat(List.of(
+                            "Dashboard.class",
+                            "../dashboard/main.js",
+                            "%2e%2e/dashboard/main.js",
+                            "/main.js",
+                            "none.js"))
+                    .allSatisfy(file -> assertThat(status(page, "GET " + page.getPath() + file, "localhost"))
+                            .isEqualTo("404"));
         }
     }
 

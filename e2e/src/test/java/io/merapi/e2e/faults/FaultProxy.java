@@ -108,6 +108,7 @@ final class FaultProxy implements AutoCloseable {
 
     private final Vertx vertx = Vertx.vertx();
     private final HttpClient upstream;
+    private final int port;
     private final ApiServerRedirect redirect;
     private final Set<ProxiedRequest> watches = ConcurrentHashMap.newKeySet();
     private final Set<ProxiedRequest> stalledWatches = ConcurrentHashMap.newKeySet();
@@ -130,7 +131,7 @@ final class FaultProxy implements AutoCloseable {
                 .setKeyCertOptions(new PemKeyCertOptions()
                         .setCertPath(pki.certificate().toString())
                         .setKeyPath(pki.key().toString()));
-        int port = vertx.createHttpServer(options)
+        port = vertx.createHttpServer(options)
                 .connectionHandler(connection -> connection.exceptionHandler(IGNORE_ERROR))
                 .requestHandler(this::receive)
                 .listen(0, Ports.HOST)
@@ -139,6 +140,10 @@ final class FaultProxy implements AutoCloseable {
                 .join()
                 .actualPort();
         redirect = new ApiServerRedirect(cluster, port, services);
+    }
+
+    int port() {
+        return port;
     }
 
     void intercept(Consumer<ProxiedRequest> interceptor) {
