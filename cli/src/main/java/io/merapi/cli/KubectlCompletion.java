@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.NamedContext;
 import io.fabric8.kubernetes.api.model.Namespace;
+import io.merapi.api.batch.CronJob;
 import io.merapi.api.batch.Job;
+import io.merapi.api.flow.JobFlow;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.options.ClusterOptions;
@@ -73,6 +75,11 @@ public record KubectlCompletion(CommandLine program, ClusterOptions clusterOptio
                 case "--namespace" -> names(Namespace.class, "");
                 case "--queue", "QUEUE" -> names(Queue.class, "");
                 case "JOB" -> names(Job.class, clusterOptions.namespace());
+                case "JOB_OR_FLOW" ->
+                    Stream.concat(
+                            names(Job.class, clusterOptions.namespace()),
+                            names(JobFlow.class, clusterOptions.namespace()).map(name -> "jobflow/" + name));
+                case "CRONJOB" -> names(CronJob.class, clusterOptions.namespace());
                 default -> Stream.empty();
             };
         } catch (CommandException | CommandLine.ParameterException e) {

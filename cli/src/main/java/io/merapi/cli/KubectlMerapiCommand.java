@@ -6,6 +6,9 @@ import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.bus.Action;
+import io.merapi.cli.actions.CancelCommand;
+import io.merapi.cli.actions.RetryCommand;
+import io.merapi.cli.actions.RunCommand;
 import io.merapi.cli.dashboard.DashboardCommand;
 import io.merapi.cli.doctor.DoctorCommand;
 import io.merapi.cli.error.CommandException;
@@ -54,6 +57,9 @@ public final class KubectlMerapiCommand {
                         new UsageCommand(clusterOptions),
                         new NodesCommand(clusterOptions),
                         new LogsCommand(clusterOptions),
+                        new CancelCommand(clusterOptions),
+                        new RetryCommand(clusterOptions),
+                        new RunCommand(clusterOptions),
                         new OpenCloseQueueCommand(clusterOptions),
                         new DoctorCommand(clusterOptions),
                         new DashboardCommand(clusterOptions))

@@ -7,38 +7,38 @@ import io.merapi.api.batch.ConcurrencyPolicy;
 import io.merapi.api.batch.CronJob;
 import io.merapi.api.batch.CronRuns;
 import io.merapi.api.batch.Job;
+import io.merapi.api.workload.WorkloadRef;
 import io.merapi.cli.error.CommandException;
+import io.merapi.cli.objects.NamedWorkload;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.inmemory.store.StoredObject;
 import java.util.List;
-import java.util.Locale;
-import java.util.Set;
 
 /**
  * A run of a CronJob that a user starts. The user creates the job, so admission checks it as any other, and it counts
  * under that user and not under the CronJob's.
  */
 public final class ManualRun {
-    private static final Set<String> KINDS = Set.of("cronjob", "cronjobs", "cronvj", "cronvcjob");
-
     private ManualRun() {}
+
+    public static WorkloadRef ref(String cronJob) {
+        return new WorkloadRef(HasMetadata.getGroup(CronJob.class), HasMetadata.getKind(CronJob.class), cronJob);
+    }
 
     /** {@code given} is NAME or KIND/NAME. */
     public static StoredObject findCronJob(ClusterOptions cluster, String given) {
-        String[] parts = given.split("/", 2);
-        String kind = parts[0].toLowerCase(Locale.ROOT).replaceFirst("\\.(v1alpha1\\.)?batch\\.volcano\\.sh$", "");
-        if (parts.length == 2 && !KINDS.contains(kind)) {
+        String name = NamedWorkload.nameIn(given);
+        if (!NamedWorkload.allowsKindOf(given, ref(name))) {
             throw new CommandException(given + " is not a CronJob of batch.volcano.sh; give one as cronjob/NAME");
         }
-        String name = parts[parts.length - 1];
         StoredObject cronJob = cluster.api()
                 .find(CronJob.class, cluster.namespace(), name)
                 .orElseThrow(() -> new CommandException("namespace " + cluster.namespace()
                         + " has no CronJob of batch.volcano.sh named " + name
                         + "; to run one of Kubernetes' own, use kubectl create job NAME --from=cronjob/" + name));
         if (cronJob.isTerminating()) {
-            throw new CommandException("cronvj/" + name + " is being deleted");
+            throw new CommandException(ref(name) + " is being deleted");
         }
         if (cronJob.text("/spec/concurrencyPolicy").equals(ConcurrencyPolicy.FORBID.wire())
                 && !cronJob.text("/status/active/0/name").isEmpty()) {

@@ -12,6 +12,7 @@ import io.merapi.api.batch.Job;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.cli.output.ShellWords;
 import io.merapi.inmemory.store.StoredObject;
 import java.util.List;
 import java.util.Set;
@@ -28,7 +29,7 @@ public record KubectlRemedyFactory(List<String> flags) {
     String command(String... words) {
         return "kubectl "
                 + Stream.concat(Stream.of(words), flags.stream())
-                        .map(KubectlRemedyFactory::shellQuote)
+                        .map(ShellWords::quote)
                         .collect(Collectors.joining(" "));
     }
 
@@ -45,10 +46,6 @@ public record KubectlRemedyFactory(List<String> flags) {
                         Stream.of(more))
                 .flatMap(words -> words)
                 .toArray(String[]::new));
-    }
-
-    private static String shellQuote(String word) {
-        return word.matches("[\\w./=:@+-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
     }
 
     static ObjectNode patchSetting(String pointer, @Nullable Object value) {
@@ -68,7 +65,8 @@ public record KubectlRemedyFactory(List<String> flags) {
     Remedy create(String change, StoredObject object) {
         return new Remedy(
                 change,
-                List.of("printf %s " + shellQuote(object.json().toString()) + " | " + command("create", "-f", "-")),
+                List.of("printf %s " + ShellWords.quote(object.json().toString()) + " | "
+                        + command("create", "-f", "-")),
                 simulation -> simulation.apply(object));
     }
 
@@ -101,7 +99,7 @@ public record KubectlRemedyFactory(List<String> flags) {
         }
         var pipe = new StringJoiner(" | ")
                 .add(commandOn(job, List.of("get"), "-o", "json"))
-                .add("tee " + shellQuote(job.name() + ".before.json"))
+                .add("tee " + ShellWords.quote(job.name() + ".before.json"))
                 .add(command("patch", "--local", "-f", "-", "--type=json", "-p", operations.toString(), "-o", "json"));
         // Without this annotation, admission replaces the queue "default" with the namespace's queue.
         if (namespaceHasQueue && edited.at("/spec/queue").asText().equals(Keys.DEFAULT_QUEUE)) {
