@@ -1,5 +1,7 @@
 package io.merapi.cli.queues;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.api.resources.Quantities;
 import io.merapi.api.queuetree.QueueTree;
 import io.merapi.api.resources.DeviceResources;
 import io.merapi.api.scheduling.Queue;
@@ -31,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  * @param gauges its usage of CPU, memory and GPUs, against its deserved share
  * @param devices the same for the DRA devices that it uses or deserves, by {@code deviceclass/CLASS} and by each of their
  *     capacities
+ * @param overShare the resources of {@code gauges} and {@code devices} of which it uses more than its share
  */
 public record QueueSummary(
         String name,
@@ -43,6 +46,7 @@ public record QueueSummary(
         int waiting,
         List<ResourceUtilization> gauges,
         List<ResourceUtilization> devices,
+        List<String> overShare,
         Map<String, String> capability) {
 
     /**
@@ -60,6 +64,7 @@ public record QueueSummary(
                 cluster,
                 tree,
                 new HashMap<>(deserved),
+                scheduler != null && cluster.schedulerSettings().config().usesDeservedFromSpec(),
                 scheduler == null
                         ? null
                         : JobSummary.allIn(cluster).stream().collect(Collectors.groupingBy(JobSummary::queue)),
@@ -81,6 +86,7 @@ public record QueueSummary(
             ClusterSnapshot cluster,
             QueueTree<StoredObject> tree,
             Map<String, Map<String, Long>> shares,
+            boolean deservedFromSpec,
             @Nullable Map<String, List<JobSummary>> jobsByQueue,
             Set<String> visited) {
         List<QueueSummary> subtree(StoredObject queue, int depth) {
@@ -97,10 +103,14 @@ public record QueueSummary(
                     .map(facts -> ((QueueFacts) facts).allocated())
                     .orElse(Map.of());
             Map<String, Long> share = shareOf(queue, children);
-            Stream<String> devices = Stream.concat(used.keySet().stream(), share.keySet().stream())
+            List<String> devices = Stream.concat(used.keySet().stream(), share.keySet().stream())
                     .filter(DeviceResources::isDevice)
                     .distinct()
-                    .sorted();
+                    .sorted()
+                    .toList();
+            Stream<String> overShare = Stream.concat(ResourceUtilization.RESOURCES.stream(), devices.stream())
+                    .filter(resource -> isOverShare(
+                            queue, resource, used.getOrDefault(resource, 0L), share.getOrDefault(resource, 0L)));
             var capability = new TreeMap<String, String>();
             queue.json()
                     .at("/spec/capability")
@@ -117,9 +127,30 @@ public record QueueSummary(
                     count(queue, JobSummary::waiting, "pending", "inqueue")
                             + children.stream().mapToInt(QueueSummary::waiting).sum(),
                     gauges(ResourceUtilization.RESOURCES.stream(), used, share),
-                    gauges(devices, used, share),
+                    gauges(devices.stream(), used, share),
+                    gauges(overShare, used, share).stream().map(ResourceUtilization::resource).toList(),
                     capability);
             return Stream.concat(Stream.of(view), descendants.stream()).toList();
+        }
+
+        /**
+         * An excess that vanishes in rounding does not count. Nor does a resource that the queue's spec.deserved leaves
+         * out, since the scheduler ignores it.
+         */
+        private boolean isOverShare(StoredObject queue, String resource, long used, long share) {
+            JsonNode stated = queue.spec().path("deserved");
+            boolean leftOut = share == 0
+                    && deservedFromSpec
+                    && !stated.isEmpty()
+                    && stated.propertyStream()
+                            .map(Map.Entry::getKey)
+                            .noneMatch(name -> name.equals(resource)
+                                    || (Quantities.countsGpus(name) && Quantities.countsGpus(resource)));
+            return jobsByQueue != null
+                    && !QueueTree.isRoot(queue.name())
+                    && !leftOut
+                    && used > share
+                    && !ResourceUtilization.rounded(resource, used).equals(ResourceUtilization.rounded(resource, share));
         }
 
         private int count(StoredObject queue, Predicate<JobSummary> which, String... statusFields) {

@@ -3,6 +3,7 @@
 import { queueColour } from "./colours.js";
 import { h } from "./dom.js";
 import { subtree } from "./filters.js";
+import { counted } from "./format.js";
 import { paged } from "./paging.js";
 import { link } from "./url-state.js";
 import { bar, emptyNote, panel, queueName, table } from "./widgets.js";
@@ -19,6 +20,9 @@ const COLUMNS = [
   { title: "GPUs", class: "gauge" },
 ];
 
+/** @param {Queue} queue */
+const isRoot = (queue) => queue.name === "root";
+
 /** @param {View} view */
 export function queuesPanel({ state, params }) {
   const chosen = params.queue ? subtree(state.queues, params.queue).add("root") : null;
@@ -29,12 +33,13 @@ export function queuesPanel({ state, params }) {
     rows.length
       ? table(withDevices ? [...COLUMNS, { title: "Devices", class: "gauge" }] : COLUMNS, rows.map((queue) => ({
         key: queue.name,
+        class: isRoot(queue) ? "total" : "",
         cells: [
-          nameCell(queue, params.queue),
-          queue.weight,
+          nameCell(state, queue, params.queue),
+          isRoot(queue) ? "" : queue.weight,
           queue.running,
           queue.waiting,
-          ...queue.gauges.map((gauge) => shareCell(state, queue, gauge)),
+          ...queue.gauges.map((gauge) => gaugeCell(state, queue, gauge)),
           ...(withDevices ? [deviceCell(state, queue)] : []),
         ],
       })))
@@ -43,13 +48,16 @@ export function queuesPanel({ state, params }) {
 }
 
 /**
+ * @param {State} state
  * @param {Queue} queue
  * @param {string | undefined} chosen
  */
-function nameCell(queue, chosen) {
-  return h("span", { style: { "margin-left": `${Math.min(queue.depth, 6) * 14}px` } },
+function nameCell({ capacity }, queue, chosen) {
+  return h("div", { style: { "padding-left": `${Math.min(queue.depth, 6) * 14}px` } },
     link({ queue: queue.name === chosen ? "" : queue.name }, {}, queueName(queue.name)),
-    queue.state && queue.state !== "Open" && [" ", h("span", { class: "badge" }, queue.state)]);
+    queue.state && queue.state !== "Open" && [" ", h("span", { class: "badge" }, queue.state)],
+    isRoot(queue) && capacity.nodes > 0 && h("span", { class: "soft" },
+      ` capacity of ${counted(capacity.nodes, "node")}`, capacity.outOfService > 0 && `, ${capacity.outOfService} out of service`));
 }
 
 /**
@@ -58,7 +66,7 @@ function nameCell(queue, chosen) {
  */
 function deviceCell(state, queue) {
   return queue.devices.map((gauge) =>
-    h("div", { key: gauge.resource }, h("div", { class: "soft" }, gauge.resource), shareCell(state, queue, gauge)));
+    h("div", { key: gauge.resource }, h("div", { class: "soft" }, gauge.resource), gaugeCell(state, queue, gauge)));
 }
 
 /**
@@ -66,8 +74,38 @@ function deviceCell(state, queue) {
  * @param {Queue} queue
  * @param {Gauge} gauge
  */
-function shareCell(state, queue, gauge) {
+function gaugeCell(state, queue, gauge) {
+  if (isRoot(queue)) return capacityCell(state, gauge);
   if (!gauge.used && !gauge.of) return h("span", { class: "soft" }, "-");
-  if (!state.shares) return gauge.text.split("/")[0];
-  return [gauge.text, bar([{ colour: queueColour(queue.name), amount: gauge.used }], Math.max(gauge.used, gauge.of), gauge.of)];
+  if (!state.shares) return usedText(gauge);
+  return [
+    gauge.text,
+    queue.overShare.includes(gauge.resource) && [" ", h("span", { class: "badge warning" }, "over share")],
+    bar([{ colour: queueColour(queue.name), amount: gauge.used }], Math.max(gauge.used, gauge.of), gauge.of),
+  ];
+}
+
+/** @param {Gauge} gauge */
+const usedText = (gauge) => gauge.text.split("/")[0];
+
+/**
+ * What all pods use of the nodes, divided among the top-level queues and the pods that are in no queue.
+ *
+ * @param {State} state
+ * @param {Gauge} ofQueues what the root queue uses
+ */
+function capacityCell(state, ofQueues) {
+  /** @param {Gauge[]} gauges */
+  const sameResource = (gauges) => gauges.find((gauge) => gauge.resource === ofQueues.resource);
+  const ofNodes = sameResource(state.capacity.gauges);
+  if (!ofNodes?.of) return ofQueues.used ? usedText(ofQueues) : h("span", { class: "soft" }, "-");
+  // A user who may not list the pods or their claims still learns from the queues' statuses what they use.
+  const inUse = ofNodes.used > ofQueues.used ? ofNodes : ofQueues;
+  const parts = state.queues.filter((queue) => queue.depth === 1).map((queue) =>
+    ({ colour: queueColour(queue.name), amount: sameResource([...queue.gauges, ...queue.devices])?.used ?? 0 }));
+  const rest = inUse.used - parts.reduce((sum, part) => sum + part.amount, 0);
+  return [
+    `${usedText(inUse)}/${ofNodes.text.split("/")[1]}`,
+    bar([...parts, { colour: queueColour(""), amount: rest }], Math.max(inUse.used, ofNodes.of)),
+  ];
 }

@@ -20,6 +20,7 @@
  * @property {number} waiting
  * @property {Gauge[]} gauges CPU, memory and GPUs, against the deserved share
  * @property {Gauge[]} devices
+ * @property {string[]} overShare the resources of which it uses more than its share
  */
 
 /**
@@ -65,6 +66,7 @@
  * @property {Visibility} visible
  * @property {Queue[]} queues parents before their children
  * @property {boolean} shares
+ * @property {{nodes: number, outOfService: number, gauges: Gauge[]}} capacity ClusterCapacity.java
  * @property {any[]} pools
  * @property {Job[]} jobs the oldest first
  * @property {Record<string, string>} jobDevices
