@@ -17,6 +17,7 @@ public record ClusterCapacity(long nodes, long outOfService, List<ResourceUtiliz
         return new ClusterCapacity(
                 nodes.size(),
                 nodes.stream().filter(node -> !node.inService()).count(),
-                ResourceUtilization.sums(pools.stream().flatMap(pool -> Stream.concat(pool.gauges().stream(), pool.devices().stream()))));
+                ResourceUtilization.sums(pools.stream()
+                        .flatMap(pool -> Stream.concat(pool.gauges().stream(), pool.devices().stream()))));
     }
 }

@@ -1,9 +1,9 @@
 package io.merapi.cli.queues;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.merapi.api.resources.Quantities;
 import io.merapi.api.queuetree.QueueTree;
 import io.merapi.api.resources.DeviceResources;
+import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
@@ -128,7 +128,9 @@ public record QueueSummary(
                             + children.stream().mapToInt(QueueSummary::waiting).sum(),
                     gauges(ResourceUtilization.RESOURCES.stream(), used, share),
                     gauges(devices.stream(), used, share),
-                    gauges(overShare, used, share).stream().map(ResourceUtilization::resource).toList(),
+                    gauges(overShare, used, share).stream()
+                            .map(ResourceUtilization::resource)
+                            .toList(),
                     capability);
             return Stream.concat(Stream.of(view), descendants.stream()).toList();
         }
@@ -150,7 +152,8 @@ public record QueueSummary(
                     && !QueueTree.isRoot(queue.name())
                     && !leftOut
                     && used > share
-                    && !ResourceUtilization.rounded(resource, used).equals(ResourceUtilization.rounded(resource, share));
+                    && !ResourceUtilization.rounded(resource, used)
+                            .equals(ResourceUtilization.rounded(resource, share));
         }
 
         private int count(StoredObject queue, Predicate<JobSummary> which, String... statusFields) {

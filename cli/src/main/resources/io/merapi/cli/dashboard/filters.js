@@ -23,8 +23,8 @@ export function subtree(queues, top) {
 }
 
 /**
- * The namespace, queue, user and state must be equal. Each word of the search may be any part of the name, the reason
- * or the message.
+ * The namespace, queue, user and state must be equal. Each word of the search may be any part of the name, the reason,
+ * the message or a cause.
  *
  * @param {State} state
  * @param {Params} params
@@ -38,5 +38,11 @@ export function filterJobs(state, params) {
     && (!queues || queues.has(job.queue))
     && (!params.user || job.user === params.user)
     && (!params.state || stateOf(job) === params.state)
-    && words.every((word) => `${job.namespace}/${jobName(job)} ${job.reason} ${job.message}`.toLowerCase().includes(word)));
+    && words.every((word) => searchText(job).includes(word)));
+}
+
+/** @param {Job} job */
+function searchText(job) {
+  const causes = job.runs.flatMap(({ cause }) => (cause ? [cause.kind, cause.message] : []));
+  return [`${job.namespace}/${jobName(job)}`, job.reason, job.message, ...causes].join(" ").toLowerCase();
 }

@@ -1,19 +1,91 @@
 // One job's waits and runs, as the pieces of a track.
 
-import { queueColour } from "./colours.js";
 import { h } from "./dom.js";
-import { placed } from "./track.js";
+import { counted, duration, moment } from "./format.js";
+import { MARKS, droppedRuns, markOf, overlaps, runsOf, separateEnd } from "./runs.js";
+import { offset, placed } from "./track.js";
+
+/** @import {TimedRun} from "./runs.js" */
+/** @import {Cause, Job, Range} from "./types.js" */
 
 /**
- * @param {import("./types.js").Job} job
- * @param {import("./types.js").Range} range
+ * A thin line for each wait, a segment for each run, and a mark for each end.
+ *
+ * @param {Job} job
+ * @param {Range} range
  * @param {number} now
  */
 export function jobTrack(job, range, now) {
-  const end = job.ended ? Date.parse(job.ended) : now;
-  const start = job.started ? Date.parse(job.started) : end;
+  const runs = runsOf(job, now);
+  const dropped = droppedRuns(job);
+  const end = separateEnd(job);
   return [
-    h("span", { class: "wait", style: placed(range, Date.parse(job.created), start) }),
-    job.started && h("span", { class: "run", style: { ...placed(range, start, end), background: queueColour(job.queue) } }),
+    pauses(job, runs, now).filter((pause) => pause.end > pause.start && overlaps(pause, range)).map((pause) =>
+      h("span", {
+        key: `pause ${pause.start}`,
+        class: pause.suspended ? "wait suspension" : "wait",
+        style: placed(range, pause.start, pause.end),
+        title: `${pause.suspended ? "Suspended or waiting" : "Waited"} for ${duration(pause.end - pause.start)}`,
+      })),
+    dropped && overlaps(dropped, range) && h("span", {
+      key: "dropped",
+      class: "dropped",
+      style: placed(range, dropped.start, dropped.end),
+      title: `${counted(dropped.count, "earlier run")}, no longer recorded`,
+    }),
+    runs.filter((run) => overlaps(run, range)).map((run) => [
+      h("span", {
+        key: `run ${run.number}`,
+        class: `run ${run.cause ? markOf(run.cause).tone : "running"}`,
+        style: placed(range, run.start, run.end),
+        title: `Run ${run.number}, from ${moment(run.start, now)}, for ${duration(run.end - run.start)}. ${describe(run.cause)}`,
+      }),
+      run.cause && mark(`end ${run.number}`, range, run.end, run.cause),
+    ]),
+    end && mark("end", range, end.time, end.cause),
   ];
+}
+
+/** @param {Cause | undefined} cause */
+const describe = (cause) => (cause ? [cause.kind, cause.message].filter(Boolean).join(": ") : "");
+
+/**
+ * The periods before, between and after the runs. The history does not say when a suspended job was resumed, except
+ * for the present wait.
+ *
+ * @param {Job} job
+ * @param {TimedRun[]} runs
+ * @param {number} now
+ */
+function pauses(job, runs, now) {
+  const waitingSince = job.waitingSince ? Date.parse(job.waitingSince) : undefined;
+  const last = waitingSince ?? (job.ended && job.phase !== "Aborted" ? Date.parse(job.ended) : now);
+  const firstStart = droppedRuns(job)?.start ?? runs[0]?.start ?? last;
+  return [
+    { start: Date.parse(job.created), end: firstStart, suspended: !runs.length && job.phase === "Aborted" },
+    ...runs.map((run, index) =>
+      ({ start: run.end, end: runs[index + 1]?.start ?? last, suspended: run.cause?.kind === "Suspended" })),
+    { start: waitingSince ?? now, end: now, suspended: false },
+  ];
+}
+
+/**
+ * @param {string} key
+ * @param {Range} range
+ * @param {number} time
+ * @param {Cause} cause
+ */
+function mark(key, range, time, cause) {
+  const { tone, symbol } = markOf(cause);
+  return overlaps({ start: time, end: time }, range) && h("span",
+    { key, class: `mark ${tone}`, style: { left: offset(range, time) }, role: "img", title: describe(cause) }, symbol);
+}
+
+/** What the colours and marks of a track mean. */
+export function trackLegend() {
+  return h("p", { class: "legend" },
+    h("span", {}, h("i", { class: "wait" }), "waiting"),
+    h("span", {}, h("i", { class: "run running" }), "running"),
+    MARKS.map(({ tone, symbol, label }) =>
+      h("span", { class: tone }, h("i", { class: "run" }), h("span", { class: "mark" }, symbol), ` ${label}`)));
 }

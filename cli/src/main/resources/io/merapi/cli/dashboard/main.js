@@ -25,7 +25,7 @@ import { waitingPanel } from "./waiting.js";
  *
  * @type {((view: View) => Markup | null)[]}
  */
-const OVERVIEW = [queuesPanel, timelinePanel, waitingPanel, nodesPanel, gpusPanel];
+const OVERVIEW = [queuesPanel, waitingPanel, timelinePanel, nodesPanel, gpusPanel];
 
 /** @type {State | undefined} */
 let state;
@@ -43,7 +43,7 @@ function draw() {
   if (!state) return;
   const now = serverNow();
   const chosen = params();
-  const view = { state, now, params: chosen, range: timeRange(chosen, now), jobs: filterJobs(state, chosen) };
+  const view = { state, now, params: chosen, range: timeRange(chosen, state.jobs, now), jobs: filterJobs(state, chosen) };
   render(slot("server"), state.server);
   keepPlace(chosen.job ?? "", () => render(slot("content"), content(view)));
   render(slot("panels"), [...document.querySelectorAll("#content > .panel")].map((panel) =>

@@ -1,19 +1,61 @@
-// The jobs that ran in the chosen time range, one in each row.
+// The jobs that ran or ended in the chosen time range, one in each row.
 
 import { h } from "./dom.js";
-import { jobTrack } from "./job-track.js";
+import { counted, duration, moment } from "./format.js";
+import { hiddenJobs } from "./hidden.js";
+import { jobTrack, trackLegend } from "./job-track.js";
 import { jobId } from "./jobs.js";
 import { paged } from "./paging.js";
+import { runCauses } from "./run-causes.js";
+import { lastChangeIn, runsOf } from "./runs.js";
 import { rangePicker } from "./time-range.js";
 import { trackRow, tracks } from "./track.js";
-import { jobLink, panel, stateBadge } from "./widgets.js";
+import { emptyNote, jobLink, panel, queueName, stateBadge } from "./widgets.js";
 
-/** @param {import("./types.js").View} view */
-export function timelinePanel({ state, jobs, range, now, params }) {
-  const { rows, pager } = paged("timeline", jobs.filter((job) => !job.ended || Date.parse(job.ended) >= range.from).reverse(), 20);
-  return panel({ id: "timeline", title: "Timeline", controls: rangePicker(params) },
+/** @import {Job, View} from "./types.js" */
+
+const FIRST_ROWS = 60;
+
+/** @param {View} view */
+export function timelinePanel(view) {
+  const { range, now } = view;
+  const jobs = jobsInRange(view);
+  const { rows, pager } = paged("timeline", jobs, FIRST_ROWS);
+  const period = range.to < now ? `from ${moment(range.from, now)} to ${moment(range.to, now)}` : `since ${moment(range.from, now)}`;
+  return panel({ id: "timeline", title: "Timeline", hint: `${counted(jobs.length, "job")} ${period}`, controls: rangePicker(view) },
+    trackLegend(),
     tracks(range, now, rows.map((job) =>
-      trackRow(jobId(job), [jobLink(job), " ", stateBadge(job), " ", h("span", { class: "soft" }, state.jobDevices[jobId(job)])],
-        jobTrack(job, range, now)))),
+      trackRow(jobId(job), label(view, job), jobTrack(job, range, now), runCauses(job, range, now)))),
+    !jobs.length && emptyNote(hiddenJobs(view) || "No job ran or ended in this time."),
     pager);
+}
+
+/**
+ * The job with the latest start or end comes first, so that neither old jobs nor waiting ones hide what has just happened.
+ *
+ * @param {View} view
+ */
+function jobsInRange({ jobs, range, now }) {
+  return jobs
+    .flatMap((job) => {
+      const time = lastChangeIn(job, range, now);
+      return time === undefined ? [] : [{ job, time }];
+    })
+    .sort((a, b) => b.time - a.time)
+    .map(({ job }) => job);
+}
+
+/**
+ * @param {View} view
+ * @param {Job} job
+ */
+function label({ state, now }, job) {
+  const runs = runsOf(job, now);
+  const ran = runs.reduce((sum, run) => sum + run.end - run.start, 0);
+  const devices = state.jobDevices[jobId(job)];
+  return h("div", { class: "job-label" },
+    h("span", {}, jobLink(job), devices && [" ", h("span", { class: "soft devices" }, devices)]),
+    queueName(job.queue),
+    h("span", {}, stateBadge(job)),
+    h("span", { class: "soft" }, runs.length ? `ran ${runs[0].number > 1 ? "over " : ""}${duration(ran)}` : "never ran"));
 }

@@ -55,16 +55,18 @@ export function ticks({ from, to }) {
  */
 export function tracks(range, now, ...rows) {
   const length = range.to - range.from;
+  const nowStyle = now <= range.to && { left: offset(range, now) };
   // A label that is this near to an edge or to "now" would be cut off or overlap.
   const labelled = ticks(range).filter(({ time }) =>
-    time - range.from > 0.05 * length && range.to - time > 0.05 * length && Math.abs(time - now) > 0.13 * length);
+    time - range.from > 0.06 * length && range.to - time > 0.06 * length
+    && (!nowStyle || time > now + 0.06 * length || time < now - 0.14 * length));
   return h("div", { class: "tracks" },
     h("div", { class: "track-row axis", "aria-hidden": "true" }, h("div", { class: "track" },
       labelled.map(({ time, label }) => h("span", { key: time, style: { left: offset(range, time) } }, label)),
-      h("span", { key: "now", class: "now", style: { left: offset(range, now) } }, "now"))),
+      nowStyle && h("span", { key: "now", class: "now", style: nowStyle }, "now"))),
     h("div", { class: "track-row grid", "aria-hidden": "true" }, h("div", { class: "track" },
       ticks(range).map(({ time }) => h("span", { key: time, style: { left: offset(range, time) } })),
-      h("span", { key: "now", class: "now", style: { left: offset(range, now) } }))),
+      nowStyle && h("span", { key: "now", class: "now", style: nowStyle }))),
     rows);
 }
 

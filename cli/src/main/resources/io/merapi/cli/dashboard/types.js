@@ -23,6 +23,10 @@
  * @property {string[]} overShare the resources of which it uses more than its share
  */
 
+/** @typedef {{kind: string, message: string}} Cause CauseSummary.java */
+
+/** @typedef {{number: number, start: string, end: string, cause?: Cause | null}} Run RunSummary.java */
+
 /**
  * @typedef {object} Job JobSummary.java
  * @property {string} kind
@@ -41,6 +45,11 @@
  * @property {string} started
  * @property {string} ended
  * @property {string} expectedStart
+ * @property {string} waitingSince when the present wait began
+ * @property {boolean} evicting whether its pods are being preempted or evicted
+ * @property {Cause | null} [cause] why it ended
+ * @property {Run[]} runs the latest, the oldest first
+ * @property {object[]} podEvents
  */
 
 /** @typedef {"all" | "namespace" | "none"} Scope where the user may list a kind */
@@ -80,7 +89,7 @@
  * @property {State} state
  * @property {number} now the API server's time, in milliseconds since the epoch
  * @property {import("./url-state.js").Params} params
- * @property {Range} range the time range that the user has chosen, which ends now
+ * @property {Range} range the time range that the user has chosen
  * @property {Job[]} jobs those that pass the filters
  */
 

@@ -1,25 +1,57 @@
 // The jobs that wait, each with its reason.
 
 import { h } from "./dom.js";
-import { duration } from "./format.js";
+import { counted, duration, moment } from "./format.js";
 import { hiddenJobs } from "./hidden.js";
 import { jobId, stateOf } from "./jobs.js";
 import { paged } from "./paging.js";
 import { emptyNote, jobLink, panel, queueName, table } from "./widgets.js";
 
-const COLUMNS = [{ title: "Job", class: "name" }, { title: "Queue" }, { title: "User" }, { title: "For", class: "number" }, { title: "Reason", class: "prose" }];
+/** @import {Job, View} from "./types.js" */
 
-/** @param {import("./types.js").View} view */
+const FIRST_ROWS = 10;
+const COLUMNS = [
+  { title: "Job" },
+  { title: "Queue" },
+  { title: "User" },
+  { title: "For", class: "number" },
+  { title: "Reason", class: "prose" },
+];
+
+/** @param {View} view */
 export function waitingPanel(view) {
   const { jobs, now } = view;
-  const { rows, pager } = paged("waiting", jobs.filter((job) => stateOf(job) === "Waiting"), 15);
-  return panel({ id: "waiting", title: "Waiting", hint: "the longest wait first" },
+  const waiting = jobs
+    .filter((job) => stateOf(job) === "Waiting")
+    .map((job) => ({ job, since: waitingSince(job) }))
+    .sort((a, b) => a.since - b.since);
+  const { rows, pager } = paged("waiting", waiting, FIRST_ROWS);
+  return panel({ id: "waiting", title: "Waiting", hint: waiting.length > 1 && `${counted(waiting.length, "job")}, the longest wait first` },
     rows.length
-      ? table(COLUMNS, rows.map((job) => ({
+      ? table(COLUMNS, rows.map(({ job, since }) => ({
         key: jobId(job),
-        cells: [jobLink(job), queueName(job.queue), job.user, duration(now - Date.parse(job.created)),
-          [h("strong", {}, job.reason), " ", h("span", { class: "message" }, job.message)]],
+        cells: [jobLink(job), queueName(job.queue), job.user, duration(now - since), reason(job, now)],
       })))
       : emptyNote(hiddenJobs(view, { onlyActive: true }) || "No job waits."),
     pager);
+}
+
+/**
+ * A job that is restarting has no `waitingSince` until its old pods are gone.
+ *
+ * @param {Job} job
+ */
+const waitingSince = (job) => Date.parse(job.waitingSince || job.runs.at(-1)?.end || job.created);
+
+/**
+ * @param {Job} job
+ * @param {number} now
+ */
+function reason(job, now) {
+  return [
+    h("strong", {}, job.reason),
+    " ",
+    h("span", { class: "message" }, job.message),
+    job.expectedStart && h("div", { class: "soft" }, `Expected to start at ${moment(Date.parse(job.expectedStart), now)}`),
+  ];
 }

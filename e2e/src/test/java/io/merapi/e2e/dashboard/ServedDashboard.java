@@ -1,5 +1,7 @@
 package io.merapi.e2e.dashboard;
 
+import io.merapi.api.Keys;
+import io.merapi.api.vgpu.VgpuResources;
 import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.dashboard.ClusterView;
 import io.merapi.cli.dashboard.Dashboard;
@@ -9,6 +11,7 @@ import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.redaction.ObjectRedactor;
 import io.merapi.cli.simulate.Simulation;
 import io.merapi.cli.simulate.SimulationInput;
+import io.merapi.scheduler.config.SchedulerConfig;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -31,7 +34,14 @@ public final class ServedDashboard implements AutoCloseable {
      * annotations merapi.io/submit-after and sandbox.merapi.io/duration say when a job comes and how long a pod runs.
      */
     public static Simulation simulate(String manifests, Duration time) {
-        var empty = new ClusterSnapshot(START, ClusterSnapshot.SchedulerSettings.BUILT_IN, List.of());
+        return simulate(manifests, time, SchedulerConfig.BUILT_IN);
+    }
+
+    /** {@code conf} is the text of volcano-scheduler.conf. */
+    public static Simulation simulate(String manifests, Duration time, String conf) {
+        var settings =
+                new ClusterSnapshot.SchedulerSettings(List.of(Keys.SCHEDULER_NAME), conf, VgpuResources.DEFAULT, true);
+        var empty = new ClusterSnapshot(START, settings, List.of());
         return new SimulationInput(ManifestReader.read("test", manifests), "default")
                 .run(empty, _ -> List.of(), null, time)
                 .runUntil(START.plus(time));
