@@ -111,6 +111,7 @@ spec:
 ---
 # A new scheduler reads from this annotation how long a job has run, and may run. Removing it is allowed, since an operator may replace
 # a group's annotations: the scheduler writes it again, and the running pods have a copy.
+# The policy also protects the annotation by which the PodGroup of an edited job keeps its age, and so its place in the queue.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -123,14 +124,16 @@ spec:
         operations: [CREATE, UPDATE]
         resources: [podgroups]
   matchConditions:
-    - name: sets-the-record
+    - name: sets-a-protected-annotation
       expression: >-
-        object.metadata.?annotations[?'merapi.io/run-time'].orValue('') != '' && (oldObject == null ||
-        object.metadata.?annotations[?'merapi.io/run-time'] != oldObject.metadata.?annotations[?'merapi.io/run-time'])
+        ['merapi.io/run-time', 'merapi.io/queued-at'].exists(key, object.metadata.?annotations[?key].orValue('') != '' &&
+        (oldObject == null || object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
   validations:
     # The scheduler and the controller have this right, and no role for a namespace can give it.
     - expression: authorizer.group('scheduling.volcano.sh').resource('queues').subresource('status').check('patch').allowed()
-      message: only Merapi may write the annotation merapi.io/run-time; to ask for more time, set merapi.io/active-deadline
+      message: >-
+        only Merapi may write the annotation merapi.io/run-time or merapi.io/queued-at; to ask for more time, set
+        merapi.io/active-deadline
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

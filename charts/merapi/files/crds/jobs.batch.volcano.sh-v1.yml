@@ -164,7 +164,8 @@ spec:
               queue:
                 default: "default"
                 description: "The queue that the job is charged to. If the job names\
-                  \ none and its namespace has a queue, admission puts in that queue."
+                  \ none and its namespace has a queue, admission puts in that queue.\
+                  \ It may be changed until the job starts."
                 maxLength: 253
                 pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
                 type: "string"

@@ -15,7 +15,8 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list, watch]
-  # list: whether a queue that is to be deleted still runs pods. watch: which kind of GPU has room for a new pod.
+  # list: whether a queue that is to be deleted still runs pods, and whether an edited job has started.
+  # watch: which kind of GPU has room for a new pod.
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch]
@@ -39,7 +40,7 @@ rules:
   - apiGroups: [merapi.io]
     resources: [gpukinds, nodereservations, queuepolicies]
     verbs: [list, watch]
-  # The default class, which every QueuePolicy allows.
+  # Whether a job's class exists, and the default class, which every QueuePolicy allows.
   - apiGroups: [scheduling.k8s.io]
     resources: [priorityclasses]
     verbs: [list, watch]

@@ -81,6 +81,15 @@ public final class Keys {
      * exist.
      */
     public static final String TASK_SHAPES = "merapi.io/task-shapes";
+    /** On a vcjob's PodGroup and pods: a digest of the job's queue, resources and placement when they were created. */
+    public static final String SPEC_REVISION = "merapi.io/spec-revision";
+    /**
+     * On a PodGroup that replaces another because its vcjob was edited: when the first of them was created. The
+     * controller keeps it in the job's status.controlledResources too.
+     */
+    public static final String QUEUED_AT = "merapi.io/queued-at";
+    /** On a vcjob, a PodGroup or a pod: "true" if the work needs all its pods and GPUs, so that fewer are never suggested. */
+    public static final String FIXED_WORLD_SIZE = "merapi.io/fixed-world-size";
     /** Job annotation: "true" suspends the job, and taking that back resumes it. */
     public static final String SUSPEND = "merapi.io/suspend";
     /** Job or JobFlow annotation: "true", or the object's own UID, stops it until it is retried. */

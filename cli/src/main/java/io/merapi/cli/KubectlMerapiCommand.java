@@ -18,6 +18,7 @@ import io.merapi.cli.nodes.NodesCommand;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.queues.OpenCloseQueueCommand;
 import io.merapi.cli.queues.QueuesCommand;
+import io.merapi.cli.resize.ResizeCommand;
 import io.merapi.cli.simulate.SimulateCommand;
 import io.merapi.cli.snapshot.SnapshotCommand;
 import io.merapi.cli.usage.UsageCommand;
@@ -60,6 +61,7 @@ public final class KubectlMerapiCommand {
                         new CancelCommand(clusterOptions),
                         new RetryCommand(clusterOptions),
                         new RunCommand(clusterOptions),
+                        new ResizeCommand(clusterOptions),
                         new OpenCloseQueueCommand(clusterOptions),
                         new DoctorCommand(clusterOptions),
                         new DashboardCommand(clusterOptions))

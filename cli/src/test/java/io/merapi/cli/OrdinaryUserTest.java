@@ -146,7 +146,7 @@ class OrdinaryUserTest {
         assertThat(answer.ahead()).isEqualTo(forAdministrator.ahead());
         assertThat(answer.holders()).isEqualTo(forAdministrator.holders());
         assertThat(changes(forAdministrator)).anyMatch(change -> change.startsWith("fits without"));
-        assertThat(changes(answer)).containsExactly("fits with minAvailable 1");
+        assertThat(changes(answer)).containsExactly("fits with minAvailable 1, if its pods can work without the rest");
     }
 
     @Test
@@ -159,8 +159,9 @@ class OrdinaryUserTest {
         WaitExplanation answer = why(estimate(packed, "own").snapshot(), viewer);
 
         // The PodGroups would be the same with three pods on each node, where no pod of two GPUs fits.
-        assertThat(changes(why(packed, Viewer.UNRESTRICTED))).contains("fits with minAvailable 1");
-        assertThat(changes(answer)).doesNotContain("fits with minAvailable 1");
+        assertThat(changes(why(packed, Viewer.UNRESTRICTED)))
+                .contains("fits with minAvailable 1, if its pods can work without the rest");
+        assertThat(changes(answer)).doesNotContain("fits with minAvailable 1, if its pods can work without the rest");
         assertThat(answer.holders()).isNotEmpty();
     }
 

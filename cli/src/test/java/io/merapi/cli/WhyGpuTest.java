@@ -53,7 +53,7 @@ class WhyGpuTest {
         String second = node("second", "amd.com/gpu.vram: 64G", "amd.com/gpu: 8");
         String cluster = SHARED_CARD + second + deployment("a", anyGpu("40Gi")) + deployment("b", anyGpu("40Gi"));
         assertThat(why(cluster + ddp(anyGpu("30Gi")), "ddp"))
-                .contains("fits with at most 24Gi merapi.io/gpu-memory for each pod, as a new job")
+                .contains("fits with at most 24Gi merapi.io/gpu-memory for each pod")
                 .doesNotContain("share a card", "several vendors");
     }
 

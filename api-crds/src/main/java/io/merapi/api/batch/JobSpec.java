@@ -41,7 +41,7 @@ public record JobSpec(
 
         @JsonPropertyDescription(
                 "The queue that the job is charged to. If the job names none and its namespace has a queue,"
-                        + " admission puts in that queue.")
+                        + " admission puts in that queue. It may be changed until the job starts.")
         @Size(max = 253)
         @Pattern(Names.SUBDOMAIN)
         @Default(Keys.DEFAULT_QUEUE)

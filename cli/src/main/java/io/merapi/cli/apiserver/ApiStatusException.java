@@ -38,6 +38,10 @@ public final class ApiStatusException extends CommandException {
         return status == 404;
     }
 
+    public boolean isConflict() {
+        return status == 409;
+    }
+
     /** Whether a resourceVersion is too old to watch or list from. */
     public boolean isGone() {
         return status == 410;

@@ -7,11 +7,16 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplate;
+import io.merapi.api.Json;
 import io.merapi.api.Keys;
+import io.merapi.api.MergePatch;
 import io.merapi.api.batch.Job;
+import io.merapi.api.pod.AutoGroups;
 import io.merapi.api.usage.UsageRecord;
+import io.merapi.cli.worldsize.FixedWorldSize;
 import io.merapi.inmemory.store.StoredObject;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -82,10 +87,17 @@ public final class ObjectRedactor {
     private static final Set<String> DRIVER_PARAMETER_FIELDS =
             Set.of("parameters", "volumeAttributes", "options", "mountOptions", "config", "data", "attachmentMetadata");
 
+    private static final Pattern AUTOMATIC_GROUP = Pattern.compile(AutoGroups.PREFIX + "[0-9a-f-]{36}");
+
     private ObjectRedactor() {}
 
     /** Redacts the JSON in place. */
     public static StoredObject redact(Class<? extends HasMetadata> kind, ObjectNode object) {
+        if (kind == Job.class) {
+            object.at("/spec/tasks").forEach(task -> markFixedWorldSize(task.path("template")));
+        } else if (kind == Pod.class && isInGroupOfItsUser(object)) {
+            markFixedWorldSize(object);
+        }
         redactMetadata(object);
         if (kind == Pod.class) {
             redactPod(object);
@@ -107,6 +119,25 @@ public final class ObjectRedactor {
             removeDriverParameters(object);
         }
         return new StoredObject(kind, object);
+    }
+
+    /** Commands and variables are removed, so what they say of the world size is kept as an annotation. */
+    private static void markFixedWorldSize(JsonNode pod) {
+        if (pod instanceof ObjectNode fields && FixedWorldSize.ofPod(pod)) {
+            MergePatch.apply(
+                    fields,
+                    Json.MAPPER.valueToTree(
+                            Map.of("metadata", Map.of("annotations", Map.of(Keys.FIXED_WORLD_SIZE, "true")))));
+        }
+    }
+
+    /** Only such a group's minimum is ever lowered. Sparing the pods of vcjobs and of automatic groups saves time. */
+    private static boolean isInGroupOfItsUser(JsonNode pod) {
+        JsonNode annotations = pod.at("/metadata/annotations");
+        String group = annotations.path(Keys.GROUP_NAME).asText();
+        return !group.isEmpty()
+                && !annotations.has(Keys.JOB_NAME)
+                && !AUTOMATIC_GROUP.matcher(group).matches();
     }
 
     private static void redactMetadata(JsonNode object) {

@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.fabric8.zjsonpatch.JsonPatch;
 import io.merapi.admission.core.config.AdmissionSettings;
 import io.merapi.admission.core.job.JobDefaults;
+import io.merapi.admission.core.job.JobEditRules;
 import io.merapi.admission.core.job.JobRules;
 import io.merapi.admission.core.podgroup.PodGroupDefaults;
 import io.merapi.admission.core.queue.QueueSnapshot;
@@ -33,6 +34,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,11 +57,20 @@ record SimulatedWebhooks(ObjectStore store, List<String> schedulerNames) impleme
         }
         List<String> errors = List.of();
         if (kind == Job.class) {
-            errors = checkJob(request(object, before)).errors();
+            errors = JobEditRules.check(request(object, before), this::checkJob, () -> Optional.of(boundPods(before)))
+                    .errors();
         } else if (kind == QueuePolicy.class) {
             errors = QueuePolicyRules.check(request(object, before), queues()).errors();
         }
         return errors.isEmpty() ? Optional.empty() : Optional.of(String.join("; ", errors));
+    }
+
+    private List<JsonNode> boundPods(@Nullable StoredObject job) {
+        return Stream.ofNullable(job)
+                .flatMap(owner -> store.ownedBy(owner.uid()).stream())
+                .filter(owned -> owned.kind() == Pod.class && !owned.nodeName().isEmpty())
+                .<JsonNode>map(StoredObject::json)
+                .toList();
     }
 
     private ValidationResult checkJob(AdmissionRequest request) {

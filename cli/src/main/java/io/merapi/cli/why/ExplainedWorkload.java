@@ -17,6 +17,7 @@ import io.merapi.cli.objects.WorkloadNames;
 import io.merapi.cli.simulate.Simulation;
 import io.merapi.inmemory.store.StoredObject;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,6 +67,12 @@ public record ExplainedWorkload(
 
     String jobId() {
         return object.kind() == Job.class ? object.namespace() + " " + kindAndName() : JobSummary.idOf(object);
+    }
+
+    Stream<StoredObject> podsIn(ClusterSnapshot cluster) {
+        return cluster.all(Pod.class).stream()
+                .filter(pod -> pod.namespace().equals(object.namespace())
+                        && JobSummary.idOf(pod).equals(jobId()));
     }
 
     String queue() {

@@ -1,14 +1,13 @@
 package io.merapi.cli.why;
 
-import com.fasterxml.jackson.databind.node.TextNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
 import io.merapi.api.resources.Quantities;
 import io.merapi.api.workload.WorkloadRef;
 import io.merapi.cli.jobs.JobDevices;
 import io.merapi.cli.objects.ClusterSnapshot;
-import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.objects.WorkloadNames;
+import io.merapi.cli.resize.ResourceEdit;
 import io.merapi.cli.simulate.AdmittedGpuPod;
 import io.merapi.cli.simulate.ClusterEdits;
 import io.merapi.controller.core.autogroup.AutoGroupPlanner;
@@ -38,7 +37,7 @@ record GpuRemedies(
 
     /** Lowers all tasks together, because the tasks of one job usually ask for the same. */
     Optional<WaitExplanation.Suggestion> lessMemory() {
-        return jobs.resubmittable()
+        return jobs.notStartedJob()
                 .map(job -> {
                     List<JobRemedies.ContainerRequest> requests = JobRemedies.containerRequests(job).stream()
                             .filter(request -> request.resource().equals(Keys.GPU_MEMORY))
@@ -47,19 +46,19 @@ record GpuRemedies(
                             .mapToLong(JobRemedies.ContainerRequest::amount)
                             .max()
                             .orElse(0);
-                    return below(
-                            most,
-                            bytes -> jobs.resubmit(
-                                    describe(bytes),
-                                    job,
-                                    requests.stream()
-                                            .filter(request -> request.amount() > bytes)
-                                            .flatMap(request -> request.pointers().stream())
-                                            .map(pointer -> new KubectlRemedyFactory.FieldEdit(
-                                                    pointer, TextNode.valueOf(format(bytes))))
-                                            .toList()));
+                    return below(most, bytes -> kubectl.resize(describe(bytes), job, lowerTo(bytes, requests, job)));
                 })
                 .orElseGet(this::lessMemoryInTemplate);
+    }
+
+    private static List<ResourceEdit> lowerTo(
+            long bytes, List<JobRemedies.ContainerRequest> requests, StoredObject job) {
+        return requests.stream().allMatch(request -> request.amount() >= bytes)
+                ? List.of(new ResourceEdit("", "", Keys.GPU_MEMORY, format(bytes)))
+                : requests.stream()
+                        .filter(request -> request.amount() > bytes)
+                        .map(request -> request.changeTo(format(bytes), job))
+                        .toList();
     }
 
     /** Only while none of the workload's pods has a node, because a new template replaces them all. */
@@ -218,8 +217,6 @@ record GpuRemedies(
     }
 
     private Stream<StoredObject> pods() {
-        return cluster.all(Pod.class).stream()
-                .filter(pod -> pod.namespace().equals(workload.object().namespace())
-                        && JobSummary.idOf(pod).equals(workload.jobId()));
+        return workload.podsIn(cluster);
     }
 }

@@ -1,8 +1,8 @@
 package io.merapi.cli.why;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.fasterxml.jackson.databind.node.TextNode;
 import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Quantity;
@@ -10,6 +10,7 @@ import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
+import io.merapi.api.batch.JobProgress;
 import io.merapi.api.queuepolicy.QueuePolicy;
 import io.merapi.api.queuetree.QueueTree;
 import io.merapi.api.resources.Quantities;
@@ -18,9 +19,10 @@ import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.manifests.ManifestValidator;
 import io.merapi.cli.objects.Access;
 import io.merapi.cli.objects.ClusterSnapshot;
-import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.objects.QueueObjects;
 import io.merapi.cli.objects.QueuePolicies;
+import io.merapi.cli.resize.ResourceEdit;
+import io.merapi.cli.worldsize.FixedWorldSize;
 import io.merapi.inmemory.store.StoredObject;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -41,8 +43,12 @@ record JobRemedies(
     private static final int MAX_ALTERNATIVES = 8;
     private static final long MEBIBYTE = 1 << 20;
 
-    /** One container's request for one resource. {@code pointers} lead to it in requests, limits or both. */
-    record ContainerRequest(String task, String resource, long amount, List<String> pointers) {}
+    /** One container's request for one resource. {@code container} is empty if it is the only one of its task. */
+    record ContainerRequest(String task, String container, String resource, long amount) {
+        ResourceEdit changeTo(String newAmount, StoredObject job) {
+            return new ResourceEdit(job.spec().path("tasks").size() > 1 ? task : "", container, resource, newAmount);
+        }
+    }
 
     /** The searches, the least intrusive change first. They are lazy, because each runs simulations. */
     List<Supplier<Optional<WaitExplanation.Suggestion>>> searches(String scarceResource) {
@@ -72,38 +78,36 @@ record JobRemedies(
                         object.kind() == Job.class || object.controller().isMissingNode());
     }
 
-    Optional<StoredObject> resubmittable() {
-        return editable()
-                .filter(job -> job.kind() == Job.class
-                        && job.controller().isMissingNode()
-                        && JobSummary.ofJob(job, null).started().isEmpty());
+    /** The vcjob, if its queue, resources and placement may still be edited. */
+    Optional<StoredObject> notStartedJob() {
+        return Optional.ofNullable(workload.job()).filter(job -> !JobProgress.hasStarted(job.json()));
     }
 
-    Remedy resubmit(String change, StoredObject job, List<KubectlRemedyFactory.FieldEdit> edits) {
-        return kubectl.resubmit(
-                change,
-                job,
-                edits,
-                cluster.find(Namespace.class, job.namespace())
-                        .filter(namespace ->
-                                !namespace.annotation(Keys.QUEUE_CHOICE).isEmpty())
-                        .isPresent());
+    private boolean hasFixedWorldSize(StoredObject object) {
+        return object.kind() == Job.class
+                ? FixedWorldSize.ofJob(object)
+                : FixedWorldSize.ofGroup(object, workload.podsIn(cluster).toList());
     }
 
     private Optional<WaitExplanation.Suggestion> lowerMinimum() {
-        return editable().filter(_ -> !workload.hasOnlyExtraPodsPending()).flatMap(object -> {
-            String field = object.kind() == Job.class ? "minAvailable" : "minMember";
-            long minimum = object.json().at("/spec/" + field).asLong();
-            return minimum <= 1
-                    ? Optional.empty()
-                    : simulator.mildestThatWorks(minimum - 1, 1, pods -> {
-                        ObjectNode patch = KubectlRemedyFactory.patchSetting("/spec/" + field, pods);
-                        if (object.json().path("spec").has("minResources")) {
-                            patch.withObjectProperty("spec").putNull("minResources");
-                        }
-                        return kubectl.patch("fits with " + field + " " + pods, object, patch);
-                    });
-        });
+        return editable()
+                .filter(object -> !workload.hasOnlyExtraPodsPending() && !hasFixedWorldSize(object))
+                .flatMap(object -> {
+                    String field = object.kind() == Job.class ? "minAvailable" : "minMember";
+                    long minimum = object.json().at("/spec/" + field).asLong();
+                    return minimum <= 1
+                            ? Optional.empty()
+                            : simulator.mildestThatWorks(minimum - 1, 1, pods -> {
+                                ObjectNode patch = KubectlRemedyFactory.patchSetting("/spec/" + field, pods);
+                                if (object.json().path("spec").has("minResources")) {
+                                    patch.withObjectProperty("spec").putNull("minResources");
+                                }
+                                return kubectl.patch(
+                                        "fits with " + field + " " + pods + ", if its pods can work without the rest",
+                                        object,
+                                        patch);
+                            });
+                });
     }
 
     private Optional<WaitExplanation.Suggestion> otherQueue() {
@@ -117,21 +121,19 @@ record JobRemedies(
                 .filter(name -> tree.isLeaf(name) && !name.equals(workload.queue()))
                 .filter(name -> policies.mayUse(workload.object().namespace(), name))
                 .limit(MAX_ALTERNATIVES);
-        return simulator.firstThatWorks(queues.flatMap(queue -> {
-            String change = "fits in queue " + queue;
-            Optional<StoredObject> group =
-                    editable().filter(object -> object.kind() == PodGroup.class && !workload.hasOnlyExtraPodsPending());
-            return group
-                    .map(object ->
-                            kubectl.patch(change, object, KubectlRemedyFactory.patchSetting("/spec/queue", queue)))
-                    .or(() -> resubmittable()
-                            .map(job -> resubmit(
-                                    change,
-                                    job,
-                                    List.of(new KubectlRemedyFactory.FieldEdit(
-                                            "/spec/queue", TextNode.valueOf(queue))))))
-                    .stream();
-        }));
+        return notStartedJob()
+                .or(() -> editable()
+                        .filter(object -> object.kind() == PodGroup.class && !workload.hasOnlyExtraPodsPending()))
+                .flatMap(object -> simulator.firstThatWorks(queues.map(queue -> move(object, queue))));
+    }
+
+    private Remedy move(StoredObject object, String queue) {
+        ObjectNode patch = KubectlRemedyFactory.patchSetting("/spec/queue", queue);
+        // Without this annotation, admission would give a PodGroup its namespace's queue again.
+        if (object.kind() == PodGroup.class && queue.equals(Keys.DEFAULT_QUEUE)) {
+            patch.withObject("/metadata/annotations").put(Keys.QUEUE_CHOICE, queue);
+        }
+        return kubectl.patch("fits in queue " + queue, object, patch);
     }
 
     /** For a class that the queue's policy refuses: the highest that it lists, or else no class. */
@@ -185,34 +187,33 @@ record JobRemedies(
         return priorityClass.json().path("value").asLong();
     }
 
+    /** A job with a fixed world size keeps its GPUs and other devices, since it usually starts one rank on each. */
     private Optional<WaitExplanation.Suggestion> lowerRequests(String scarceResource) {
-        return resubmittable()
+        return notStartedJob()
                 .flatMap(job -> containerRequests(job).stream()
                         .filter(request -> !request.resource().equals(Keys.GPU_MEMORY))
+                        .filter(request -> !request.resource().contains("/") || !hasFixedWorldSize(job))
                         .sorted(Comparator.<ContainerRequest, Boolean>comparing(
                                         request -> !request.resource().equals(scarceResource))
                                 .thenComparingLong(request -> -request.amount()))
                         .limit(MAX_ALTERNATIVES)
-                        .flatMap(request -> {
-                            long unit = stepSize(request.resource(), request.amount());
-                            long steps = Math.ceilDiv(request.amount(), unit) - 1;
-                            return steps < 1
-                                    ? Stream.empty()
-                                    : simulator
-                                            .mildestThatWorks(steps, 1, step -> {
-                                                String amount = Quantities.format(request.resource(), step * unit);
-                                                return resubmit(
-                                                        "fits with " + amount + " " + request.resource()
-                                                                + " for each pod of task " + request.task(),
-                                                        job,
-                                                        request.pointers().stream()
-                                                                .map(pointer -> new KubectlRemedyFactory.FieldEdit(
-                                                                        pointer, TextNode.valueOf(amount)))
-                                                                .toList());
-                                            })
-                                            .stream();
-                        })
+                        .flatMap(request -> lower(request, job).stream())
                         .findFirst());
+    }
+
+    private Optional<WaitExplanation.Suggestion> lower(ContainerRequest request, StoredObject job) {
+        long unit = stepSize(request.resource(), request.amount());
+        long steps = Math.ceilDiv(request.amount(), unit) - 1;
+        return steps < 1
+                ? Optional.empty()
+                : simulator.mildestThatWorks(steps, 1, step -> {
+                    String amount = Quantities.format(request.resource(), step * unit);
+                    return kubectl.resize(
+                            "fits with " + amount + " " + request.resource() + " for each pod of task "
+                                    + request.task(),
+                            job,
+                            List.of(request.changeTo(amount, job)));
+                });
     }
 
     /** The step by which a request is lowered, chosen so that the suggested amount is a round number. */
@@ -228,22 +229,20 @@ record JobRemedies(
 
     static List<ContainerRequest> containerRequests(StoredObject job) {
         var requests = new ArrayList<ContainerRequest>();
-        for (String task : elementPointers(job, "/spec/tasks")) {
-            for (String container : elementPointers(job, task + "/template/spec/containers")) {
-                Map<String, List<String>> pointers = new TreeMap<>();
+        for (JsonNode task : job.spec().path("tasks")) {
+            JsonNode containers = task.at("/template/spec/containers");
+            for (JsonNode container : containers) {
+                Map<String, String> amounts = new TreeMap<>();
                 for (String list : List.of("/resources/requests", "/resources/limits")) {
-                    job.json()
-                            .at(container + list)
-                            .forEachEntry((resource, _) -> pointers.computeIfAbsent(resource, _ -> new ArrayList<>())
-                                    .add(container + list + "/" + ManifestValidator.escapePointerSegment(resource)));
+                    container
+                            .at(list)
+                            .forEachEntry((resource, amount) -> amounts.putIfAbsent(resource, amount.asText()));
                 }
-                pointers.forEach((resource, where) -> requests.add(new ContainerRequest(
-                        job.text(task + "/name"),
+                amounts.forEach((resource, amount) -> requests.add(new ContainerRequest(
+                        task.path("name").asText(),
+                        containers.size() > 1 ? container.path("name").asText() : "",
                         resource,
-                        Quantities.amount(resource, new Quantity(job.text(where.getFirst()))),
-                        where.stream()
-                                .filter(pointer -> job.text(pointer).equals(job.text(where.getFirst())))
-                                .toList())));
+                        Quantities.amount(resource, new Quantity(amount)))));
             }
         }
         return requests;
@@ -256,7 +255,7 @@ record JobRemedies(
     }
 
     private Optional<WaitExplanation.Suggestion> relaxConstraints() {
-        return resubmittable().flatMap(job -> {
+        return notStartedJob().flatMap(job -> {
             List<String> pods = elementPointers(job, "/spec/tasks").stream()
                     .map(task -> task + "/template/spec")
                     .toList();
@@ -289,12 +288,12 @@ record JobRemedies(
                         .toList();
                 return edits.isEmpty()
                         ? Stream.empty()
-                        : Stream.of(resubmit("fits without " + rule.getKey(), job, edits));
+                        : Stream.of(kubectl.edit("fits without " + rule.getKey(), job, edits));
             });
             return simulator.firstThatWorks(Stream.concat(
                     dropped.limit(MAX_ALTERNATIVES),
                     tolerableTaints()
-                            .map(taint -> resubmit(
+                            .map(taint -> kubectl.edit(
                                     "fits if it tolerates the taint " + taint,
                                     job,
                                     pods.stream()

@@ -5,18 +5,18 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.zjsonpatch.JsonPatch;
 import io.merapi.api.Json;
-import io.merapi.api.Keys;
 import io.merapi.api.MergePatch;
-import io.merapi.api.batch.Job;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.output.ShellWords;
+import io.merapi.cli.resize.ResourceEdit;
 import io.merapi.inmemory.store.StoredObject;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -70,54 +70,39 @@ public record KubectlRemedyFactory(List<String> flags) {
                 simulation -> simulation.apply(object));
     }
 
-    /**
-     * Replaces a job with an edited copy, for fields that are immutable. The command edits the stored job, so no field
-     * that a snapshot leaves out is lost. It fails if the job has started meanwhile, and saves the old job in a file in
-     * case the new one is refused.
-     */
-    Remedy resubmit(String change, StoredObject job, List<FieldEdit> edits, boolean namespaceHasQueue) {
-        ObjectNode edited = job.json().deepCopy().without("status");
+    /** A JSON patch, which unlike a merge patch can change one task and leave the rest of the list alone. */
+    Remedy edit(String change, StoredObject job, List<FieldEdit> edits) {
         ArrayNode operations = Json.MAPPER.createArrayNode();
-        Stream.of("/metadata/uid", "/status/state/phase")
-                .filter(pointer -> !job.text(pointer).isEmpty())
-                .forEach(pointer -> operations
-                        .addObject()
-                        .put("op", "test")
-                        .put("path", pointer)
-                        .put("value", job.text(pointer)));
         for (FieldEdit edit : edits) {
-            JsonPointer place = JsonPointer.compile(edit.pointer());
-            ObjectNode field = Json.object().set(place.last().getMatchingProperty(), edit.value());
-            edited.withObject(place.head()).remove(place.last().getMatchingProperty());
-            MergePatch.apply(edited.withObject(place.head()), field);
-            MergePatch.apply(
-                    operations
-                            .addObject()
-                            .put("op", edit.value() == null ? "remove" : "add")
-                            .put("path", edit.pointer()),
-                    Json.object().set("value", edit.value()));
+            ObjectNode operation = operations
+                    .addObject()
+                    .put("op", edit.value() == null ? "remove" : "add")
+                    .put("path", edit.pointer());
+            if (edit.value() != null) {
+                operation.set("value", edit.value());
+            }
         }
-        var pipe = new StringJoiner(" | ")
-                .add(commandOn(job, List.of("get"), "-o", "json"))
-                .add("tee " + ShellWords.quote(job.name() + ".before.json"))
-                .add(command("patch", "--local", "-f", "-", "--type=json", "-p", operations.toString(), "-o", "json"));
-        // Without this annotation, admission replaces the queue "default" with the namespace's queue.
-        if (namespaceHasQueue && edited.at("/spec/queue").asText().equals(Keys.DEFAULT_QUEUE)) {
-            edited.withObject("/metadata/annotations").put(Keys.QUEUE_CHOICE, Keys.DEFAULT_QUEUE);
-            pipe.add(command(
-                    "annotate",
-                    "--local",
-                    "-f",
-                    "-",
-                    "--overwrite",
-                    Keys.QUEUE_CHOICE + "=" + Keys.DEFAULT_QUEUE,
-                    "-o",
-                    "json"));
+        JsonNode patch = MergePatch.between(job.json(), JsonPatch.apply(operations, job.json()));
+        return new Remedy(
+                change,
+                List.of(commandOn(job, List.of("patch"), "--type=json", "-p", operations.toString())),
+                simulation -> simulation.patch(job, patch));
+    }
+
+    Remedy resize(String change, StoredObject job, List<ResourceEdit> edits) {
+        JsonNode tasks = job.spec().path("tasks").deepCopy();
+        var commands = new ArrayList<String>();
+        for (ResourceEdit edit : edits) {
+            edit.applyTo(tasks);
+            var arguments = new ArrayList<>(List.of(edit.resource() + "=" + edit.amount()));
+            if (!edit.task().isEmpty()) {
+                arguments.add("--task=" + edit.task());
+            }
+            if (!edit.container().isEmpty()) {
+                arguments.add("--container=" + edit.container());
+            }
+            commands.add(commandOn(job, List.of("merapi", "resize"), arguments.toArray(String[]::new)));
         }
-        String command = pipe.add(command("replace", "--force", "-f", "-")).toString();
-        return new Remedy(change + ", as a new job of the same name", List.of(command), simulation -> {
-            simulation.remove(job);
-            simulation.settle().apply(new StoredObject(Job.class, edited));
-        });
+        return new Remedy(change, commands, simulation -> simulation.patch(job, patchSetting("/spec/tasks", tasks)));
     }
 }

@@ -1,6 +1,5 @@
 package io.merapi.cli.why;
 
-import com.fasterxml.jackson.databind.node.TextNode;
 import io.merapi.api.GoDurations;
 import io.merapi.api.Keys;
 import io.merapi.api.nodereservation.NodeReservation;
@@ -45,18 +44,13 @@ record RunningEstimateRemedies(
         String estimate = GoDurations.format(timeLeft(terms)).replaceFirst("0s$", "");
         String change = "starts with a runningEstimate of " + estimate + ", if it can end before NodeReservation "
                 + terms.name();
-        return jobs.resubmittable()
-                .map(job -> jobs.resubmit(
+        return jobs.editable()
+                .map(object -> kubectl.patch(
                         change,
-                        job,
-                        List.of(new KubectlRemedyFactory.FieldEdit(
-                                "/spec/runningEstimate", TextNode.valueOf(estimate)))))
-                .or(() -> jobs.editable()
-                        .filter(object -> object.kind() == PodGroup.class)
-                        .map(group -> kubectl.patch(
-                                change,
-                                group,
-                                KubectlRemedyFactory.patchSetting(
-                                        "/metadata/annotations", Map.of(Keys.RUNNING_ESTIMATE, estimate)))));
+                        object,
+                        object.kind() == PodGroup.class
+                                ? KubectlRemedyFactory.patchSetting(
+                                        "/metadata/annotations", Map.of(Keys.RUNNING_ESTIMATE, estimate))
+                                : KubectlRemedyFactory.patchSetting("/spec/runningEstimate", estimate)));
     }
 }

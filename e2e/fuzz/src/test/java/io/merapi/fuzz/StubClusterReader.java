@@ -93,6 +93,16 @@ record StubClusterReader(Map<String, JsonNode> templates) implements ClusterRead
     }
 
     @Override
+    public Set<String> priorityClasses(Set<String> expected) {
+        return Set.of("high");
+    }
+
+    @Override
+    public Optional<List<JsonNode>> boundPods(String namespace, String labelSelector) {
+        return Optional.of(List.of());
+    }
+
+    @Override
     public ValidationResult validateWithQueues(Function<QueueSnapshot, ValidationResult> rules) {
         return rules.apply(QUEUES);
     }

@@ -128,7 +128,7 @@ class WhyTest {
     }
 
     @Test
-    void aJobWithTooLargeAPodIsRecreatedWithItsOtherFields() {
+    void aJobWithTooLargeAPodIsResizedAndKeepsItsOtherFields() {
         cluster.addNodes(2, node -> node.cpu(5));
         workloads.submit(vcjob("j", 1).limit("cpu", "7").podAnnotation("note", "kept"));
         applySuggestion(whyJob("PodTooLarge"), "fits with 5 cpu");
@@ -138,7 +138,7 @@ class WhyTest {
     }
 
     @Test
-    void aJobThatHasStartedMeanwhileIsNotRecreated() {
+    void aJobThatHasStartedMeanwhileIsNotResized() {
         cluster.add(node("a"));
         workloads.submit(vcjob("j", 1).limit("cpu", "7"));
         String command = suggestion(whyJob("PodTooLarge"), "fits with 4 cpu")

@@ -1,9 +1,9 @@
 package io.merapi.admission.service;
 
 import io.merapi.admission.service.certificates.CertificateSource;
-import io.merapi.admission.service.cluster.DefaultPriorityClassCache;
 import io.merapi.admission.service.cluster.NamespaceCache;
 import io.merapi.admission.service.cluster.NodeInventoryCache;
+import io.merapi.admission.service.cluster.PriorityClassCache;
 import io.merapi.admission.service.cluster.QueueSnapshotCache;
 import io.merapi.admission.service.http.WebhookWarmUp;
 import io.quarkus.runtime.Startup;
@@ -25,7 +25,7 @@ final class ReadinessCheck implements HealthCheck {
     private final CertificateSource certificate;
     private final WebhookWarmUp warmUp;
     private final NodeInventoryCache nodes;
-    private final DefaultPriorityClassCache priorityClasses;
+    private final PriorityClassCache priorityClasses;
 
     ReadinessCheck(
             QueueSnapshotCache queues,
@@ -33,7 +33,7 @@ final class ReadinessCheck implements HealthCheck {
             CertificateSource certificate,
             WebhookWarmUp warmUp,
             NodeInventoryCache nodes,
-            DefaultPriorityClassCache priorityClasses) {
+            PriorityClassCache priorityClasses) {
         this.priorityClasses = priorityClasses;
         this.nodes = nodes;
         this.certificate = certificate;

@@ -17,6 +17,7 @@ public final class GangRunTime {
     private final Gang gang;
     private @Nullable RunTimeRecord record;
     private @Nullable RunTimeLimit limit;
+    private @Nullable Duration estimateAtBackfill;
 
     GangRunTime(Gang gang) {
         this.gang = gang;
@@ -37,14 +38,26 @@ public final class GangRunTime {
         limit = newLimit;
     }
 
+    /**
+     * Holds a backfilled gang to the estimate that let it in, whatever is edited later. Otherwise it could raise or remove
+     * the estimate, and keep the reserved capacity. Null lifts that.
+     */
+    public void setEstimateAtBackfill(@Nullable Duration estimate) {
+        estimateAtBackfill = estimate;
+    }
+
     /** Whether {@link #expectedEnd} has an answer. */
     public boolean hasEstimate() {
-        return limit != null || gang.annotations().runtimeEstimate() != null || controllersLimit() != null;
+        return limit != null || estimate() != null || controllersLimit() != null;
     }
 
     /** When its own running estimate runs out. Null without one. */
     public @Nullable Instant estimatedEnd(Instant now) {
-        return afterStart(gang.annotations().runtimeEstimate(), now);
+        return afterStart(estimate(), now);
+    }
+
+    private @Nullable Duration estimate() {
+        return earlier(gang.annotations().runtimeEstimate(), estimateAtBackfill);
     }
 
     /** When it reaches its limit and is ended. Null without one. */
@@ -68,14 +81,16 @@ public final class GangRunTime {
 
     /**
      * Like {@link #nextEnd}, but null if that is not in the future. It also counts a limit that the gang states and that
-     * Merapi does not enforce, such as activeDeadlineSeconds in a queue without a QueuePolicy.
+     * Merapi does not enforce, such as activeDeadlineSeconds in a queue without a QueuePolicy, and it believes an estimate
+     * that was raised after a backfill.
      */
     @Nullable
     Instant nextAnnouncedEnd(Instant now) {
         Instant stated = limit != null || gang.pods().hasServicePods()
                 ? null
                 : afterStart(gang.annotations().statedLimit(), now);
-        return earlier(ifAfter(nextEnd(now), now), ifAfter(stated, now));
+        Instant estimated = afterStart(gang.annotations().runtimeEstimate(), now);
+        return earlier(earlier(ifAfter(estimated, now), ifAfter(deadline(now), now)), ifAfter(stated, now));
     }
 
     private static @Nullable Instant ifAfter(@Nullable Instant time, Instant now) {

@@ -33,6 +33,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the scheduler keeps of a PodGroup. Decisions depend on the spec. The status is kept so that it is written only
  * when it changes.
+ *
+ * @param created when it was created, or for the group of an edited vcjob, when the group that it replaces was
  */
 public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupStatusFacts status) implements Change {
     private static final String REQUESTS = "requests.";
@@ -122,7 +124,7 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
                 parseError);
         return new PodGroupFacts(
                 ObjectRef.of(metadata),
-                WireValues.timeOrEpoch(metadata.getCreationTimestamp()),
+                group.queuedAt(),
                 parsed,
                 PodGroupStatusFacts.of(group.getStatus(), WireValues.mapOrEmpty(metadata.getAnnotations())));
     }

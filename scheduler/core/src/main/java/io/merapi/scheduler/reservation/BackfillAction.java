@@ -1,6 +1,7 @@
 package io.merapi.scheduler.reservation;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEventCounters;
@@ -17,6 +18,7 @@ import io.merapi.scheduler.placement.PlacementAttempt;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingQueue;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -111,7 +113,9 @@ public final class BackfillAction {
                     bucket.signature().queue(), bucket.signature().request());
             if (schedulability.mayStart(bucket, attempt) && attempt.place(gang)) {
                 assigned = gang;
-                ReservationState.of(gang).backfill = new HoldAnnotation(HoldAnnotation.Cause.BACKFILL, cycle.now(), 0);
+                Instant start = requireNonNullElse(gang.lifecycle().startedAt(), cycle.now());
+                ReservationState.setBackfill(
+                        gang, HoldAnnotation.ofBackfill(cycle.now(), Duration.between(start, end)));
                 events.markUnhandled();
                 break;
             }
@@ -133,7 +137,7 @@ public final class BackfillAction {
             gang.hold().release();
         }
         if (gang.used().isZero()) {
-            ReservationState.of(gang).backfill = null;
+            ReservationState.setBackfill(gang, null);
         }
     }
 

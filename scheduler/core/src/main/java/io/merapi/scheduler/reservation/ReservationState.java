@@ -36,12 +36,17 @@ public final class ReservationState implements FeatureStates.State {
     }
 
     /** Takes over what an earlier scheduler wrote on the PodGroup. A reservation cannot be older than its group. */
-    public void resume(HoldAnnotation annotation, Instant groupCreated) {
+    public static void resume(Gang gang, HoldAnnotation annotation, Instant groupCreated) {
         if (annotation.cause() == HoldAnnotation.Cause.BACKFILL) {
-            backfill = annotation;
+            setBackfill(gang, annotation);
         } else {
-            reservation = annotation.notBefore(groupCreated);
+            of(gang).reservation = annotation.notBefore(groupCreated);
         }
+    }
+
+    static void setBackfill(Gang gang, @Nullable HoldAnnotation backfill) {
+        of(gang).backfill = backfill;
+        gang.runTime().setEstimateAtBackfill(backfill == null ? null : backfill.estimate());
     }
 
     /** It stays while the reservation is suspended or has lost its nodes, so that the gang keeps its place by age. */

@@ -37,7 +37,7 @@ public final class HoldCheckpointer {
             if (group != null && annotation != null && !annotation.since().isAfter(cache.now())) {
                 switch (annotation.cause()) {
                     case EVICTION -> PreemptionState.of(gang).resume(annotation, cache.events());
-                    case RESERVATION, BACKFILL -> ReservationState.of(gang).resume(annotation, group.created());
+                    case RESERVATION, BACKFILL -> ReservationState.resume(gang, annotation, group.created());
                 }
             }
         }

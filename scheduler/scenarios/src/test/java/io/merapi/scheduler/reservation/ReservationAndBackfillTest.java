@@ -18,6 +18,8 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Nodes are reserved for a starving gang, and short jobs are backfilled onto them meanwhile. */
 class ReservationAndBackfillTest {
@@ -83,6 +85,22 @@ class ReservationAndBackfillTest {
                 .extracting(Effect.Evict::message)
                 .asString()
                 .contains("podgroup/gang", "runningEstimate");
+        assertThat(cluster.runningPods("gang")).hasSize(4);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"10h, false", "10h, true", "'', false", "'', true"})
+    void aBackfilledJobIsHeldToTheEstimateThatLetItIn(String laterEstimate, boolean restart) {
+        starvingGang();
+        JobWrapper liar = job("liar", pods(1)).runningEstimate(10);
+        cluster.add(liar).advanceSeconds(5);
+        assertThat(cluster.runningPods("liar")).hasSize(1);
+
+        liar.annotations.put(Keys.RUNNING_ESTIMATE, laterEstimate);
+        cluster.add(liar).advanceSeconds(95);
+        (restart ? cluster.restartScheduler() : cluster).advanceSeconds(840);
+
+        assertThat(cluster.evictedPods()).containsExactly("liar-w-0");
         assertThat(cluster.runningPods("gang")).hasSize(4);
     }
 

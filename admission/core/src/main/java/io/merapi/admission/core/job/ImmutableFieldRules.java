@@ -7,6 +7,8 @@ import io.merapi.admission.core.review.MessageText;
 import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.api.GoDurations;
 import io.merapi.api.WireValues;
+import io.merapi.api.batch.JobProgress;
+import io.merapi.api.batch.SchedulingFields;
 import io.merapi.api.resources.Quantities;
 import java.util.List;
 import java.util.Set;
@@ -20,14 +22,17 @@ import java.util.stream.Stream;
  */
 final class ImmutableFieldRules {
     private static final String MUTABLE_FIELDS_HINT =
-            "only minAvailable, priorityClassName and a task's replicas, minAvailable, totalPartitions and minPartitions can";
+            "only minAvailable, priorityClassName, runningEstimate, ttlSecondsAfterFinished and a task's replicas,"
+                    + " minAvailable, totalPartitions and minPartitions can";
+    private static final String BEFORE_START_HINT =
+            MUTABLE_FIELDS_HINT + ", and until the job starts, its queue, resources and placement";
+    private static final String AFTER_START_HINT = "the job has started or ended, so " + MUTABLE_FIELDS_HINT;
     private static final Set<String> QUANTITY_MAPS = Set.of("requests", "limits", "overhead");
     private static final Set<String> QUANTITIES = Set.of("sizeLimit", "divisor");
     /** Maps in which an entry means something even when its value is empty. */
     private static final Set<String> MAPS_WITH_SIGNIFICANT_KEYS =
             Set.of("plugins", "labels", "annotations", "nodeSelector");
 
-    private static final Set<String> DURATIONS = Set.of("timeout", "runningEstimate");
     /** Fields of a pod that Go clients leave out when false or 0. Elsewhere, as in runAsUser, 0 has a meaning. */
     private static final Set<String> OMITTED_WHEN_ZERO = Set.of(
             "hostNetwork",
@@ -44,21 +49,37 @@ final class ImmutableFieldRules {
             "successThreshold",
             "failureThreshold");
 
-    private ImmutableFieldRules() {}
+    private final ValidationResult result;
+    private final String hint;
+
+    private ImmutableFieldRules(ValidationResult result, String hint) {
+        this.result = result;
+        this.hint = hint;
+    }
 
     /** Modifies both arguments, so the caller must pass copies. */
     static void check(ObjectNode old, ObjectNode job, ValidationResult result) {
-        removeMutableFields(old.path("spec"));
-        removeMutableFields(job.path("spec"));
-        compare(FieldPath.SPEC, old.path("spec"), job.path("spec"), result);
+        boolean started = JobProgress.hasStarted(old);
+        for (JsonNode spec : List.of(old.path("spec"), job.path("spec"))) {
+            removeMutableFields(spec);
+            if (!started && spec instanceof ObjectNode fields) {
+                SchedulingFields.removeFrom(fields);
+            }
+        }
+        new ImmutableFieldRules(result, started ? AFTER_START_HINT : BEFORE_START_HINT)
+                .compare(FieldPath.SPEC, old.path("spec"), job.path("spec"));
     }
 
     private static void removeMutableFields(JsonNode spec) {
-        remove(spec, "minAvailable", "priorityClassName");
+        remove(spec, "minAvailable", "priorityClassName", "runningEstimate", "ttlSecondsAfterFinished");
         for (JsonNode task : spec.path("tasks")) {
             remove(task, "replicas", "minAvailable");
             remove(task.path("partitionPolicy"), "totalPartitions", "minPartitions");
         }
+        removeGeneratedClaimNames(spec);
+    }
+
+    static void removeGeneratedClaimNames(JsonNode spec) {
         for (JsonNode volume : spec.path("volumes")) {
             if (volume.hasNonNull("volumeClaim")) {
                 remove(volume, "volumeClaimName");
@@ -72,7 +93,7 @@ final class ImmutableFieldRules {
         }
     }
 
-    private static void compare(FieldPath field, JsonNode old, JsonNode now, ValidationResult result) {
+    private void compare(FieldPath field, JsonNode old, JsonNode now) {
         if (old.equals(now)) {
             return;
         }
@@ -83,24 +104,21 @@ final class ImmutableFieldRules {
             for (String name : names) {
                 if (MAPS_WITH_SIGNIFICANT_KEYS.contains(field.name()) && old.has(name) != now.has(name)) {
                     denyChange(
-                            field.at(name),
-                            MessageText.describe(old.path(name)),
-                            MessageText.describe(now.path(name)),
-                            result);
+                            field.at(name), MessageText.describe(old.path(name)), MessageText.describe(now.path(name)));
                 } else {
-                    compare(field.at(name), old.path(name), now.path(name), result);
+                    compare(field.at(name), old.path(name), now.path(name));
                 }
             }
         } else if (bothMatchOrAreAbsent(old, now, JsonNode::isArray)) {
             if (old.size() != now.size()) {
-                denyChange(field, old.size() + " item(s)", Integer.toString(now.size()), result);
+                denyChange(field, old.size() + " item(s)", Integer.toString(now.size()));
                 return;
             }
             for (int i = 0; i < old.size(); i++) {
-                compare(field.at(i), old.path(i), now.path(i), result);
+                compare(field.at(i), old.path(i), now.path(i));
             }
         } else if (!canonicalValue(field, old).equals(canonicalValue(field, now))) {
-            denyChange(field, MessageText.describe(old), MessageText.describe(now), result);
+            denyChange(field, MessageText.describe(old), MessageText.describe(now));
         }
     }
 
@@ -120,7 +138,7 @@ final class ImmutableFieldRules {
                         .stripTrailingZeros()
                         .toString();
             }
-            if (DURATIONS.contains(name) && !field.names().contains("template")) {
+            if (name.equals("timeout") && !field.names().contains("template")) {
                 return GoDurations.parse(text).toString();
             }
         } catch (IllegalArgumentException e) {
@@ -130,7 +148,7 @@ final class ImmutableFieldRules {
         return zero || (text.isEmpty() && !value.isContainerNode()) ? "" : value.toString();
     }
 
-    private static void denyChange(FieldPath field, String from, String to, ValidationResult result) {
-        result.deny(field, "cannot change from " + from + " to " + to + "; " + MUTABLE_FIELDS_HINT);
+    private void denyChange(FieldPath field, String from, String to) {
+        result.deny(field, "cannot change from " + from + " to " + to + "; " + hint);
     }
 }

@@ -34,11 +34,13 @@ public final class JobDefaults {
             return new AdmissionResponse(result);
         }
         var patch = new JsonPatchBuilder(request.object());
-        QueueReferenceRules.applyDefault(request, namespaceQueue, patch, result);
         if (request.isUpdate()) {
+            JobUpdateDefaults.queueFor(request, spec.get(), namespaceQueue)
+                    .ifPresent(queue -> patch.set(FieldPath.SPEC.at("queue"), queue));
             SpecReader.read(request.oldObject(), JobSpec.class)
                     .ifPresent(old -> new JobUpdateDefaults(spec.get(), old, patch, result).apply(settings));
         } else {
+            QueueReferenceRules.applyDefault(request, namespaceQueue, patch, result);
             replaceZeroMinimum(spec.get(), patch, result);
         }
         applyStaticDefaults(patch, settings);

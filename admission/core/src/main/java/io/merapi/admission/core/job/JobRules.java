@@ -90,6 +90,9 @@ public final class JobRules {
             checkMutableFields(request.name(), old, before);
             result.dropPreexisting(before);
         });
+        if (request.changes(JobWarnings.TTL)) {
+            JobWarnings.checkTtlUnderArgo(request.object(), result);
+        }
         ImmutableFieldRules.check(
                 JobDefaults.withStaticDefaults(request.oldObject(), settings),
                 JobDefaults.withStaticDefaults(request.object(), settings),
@@ -101,5 +104,6 @@ public final class JobRules {
         ReplicaRules.check(spec, result);
         // minSuccess is immutable, so denying here would make it impossible to scale down.
         ReplicaRules.checkMinSuccess(spec, result::warn);
+        LifecyclePolicyRules.checkDuration(FieldPath.SPEC.at("runningEstimate"), spec.runningEstimate(), result);
     }
 }

@@ -3,16 +3,20 @@ package io.merapi.admission.core.job;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.admission.core.config.AdmissionSettings;
+import io.merapi.admission.core.queue.QueueReferenceRules;
+import io.merapi.admission.core.review.AdmissionRequest;
 import io.merapi.admission.core.review.FieldOwnership;
 import io.merapi.admission.core.review.FieldPath;
 import io.merapi.admission.core.review.JsonPatchBuilder;
 import io.merapi.admission.core.review.ValidationResult;
+import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.JobSpec;
 import io.merapi.api.batch.JobVolume;
 import io.merapi.api.batch.PartitionPolicy;
 import io.merapi.api.batch.Task;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +36,20 @@ final class JobUpdateDefaults {
         this.patch = patch;
         this.result = result;
         this.ownership = new FieldOwnership(patch.patched());
+    }
+
+    /**
+     * The namespace's queue, if the update leaves the choice to it. The CRD schema turns a missing queue into "default".
+     * So that name is taken as a move only if the update edits the stored job, and is not a manifest that is sent again.
+     */
+    static Optional<String> queueFor(AdmissionRequest request, JobSpec spec, Optional<String> namespaceQueue) {
+        boolean isManifest = spec.schedulerName() == null
+                || spec.minAvailable() == null
+                || lacksTaskDefaults(spec)
+                || request.changes(FieldOwnership.LAST_APPLIED);
+        return namespaceQueue.filter(_ -> isManifest
+                && QueueReferenceRules.usesNamespaceDefault(request)
+                && !QueueReferenceRules.queueNameOf(request.oldObject()).equals(Keys.DEFAULT_QUEUE));
     }
 
     void apply(AdmissionSettings settings) {

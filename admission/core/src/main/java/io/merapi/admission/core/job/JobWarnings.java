@@ -13,6 +13,8 @@ import java.util.List;
 
 /** Warns of a job that is valid but will probably not run as its author expects. */
 final class JobWarnings {
+    static final FieldPath TTL = FieldPath.SPEC.at("ttlSecondsAfterFinished");
+
     private static final String LOOKALIKE_GROUP_KEY = "scheduling.volcano.sh/group-name";
 
     private static final int MIN_TTL_SECONDS_FOR_ARGO = 10;
@@ -32,16 +34,15 @@ final class JobWarnings {
         }
     }
 
-    private static void checkTtlUnderArgo(JsonNode job, ValidationResult result) {
-        FieldPath ttl = FieldPath.SPEC.at("ttlSecondsAfterFinished");
-        if (ttl.valueIn(job).asLong(Long.MAX_VALUE) < MIN_TTL_SECONDS_FOR_ARGO
+    static void checkTtlUnderArgo(JsonNode job, ValidationResult result) {
+        if (TTL.valueIn(job).asLong(Long.MAX_VALUE) < MIN_TTL_SECONDS_FOR_ARGO
                 && FieldPath.METADATA
                         .valueIn(job)
                         .path("ownerReferences")
                         .valueStream()
                         .anyMatch(owner -> owner.path("apiVersion").asText().startsWith("argoproj.io/"))) {
             result.warn(
-                    ttl,
+                    TTL,
                     "Argo looks at the job every 5 s, and fails the step if it is gone; give it at least "
                             + MIN_TTL_SECONDS_FOR_ARGO);
         }

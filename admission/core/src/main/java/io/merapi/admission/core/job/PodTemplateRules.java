@@ -15,7 +15,7 @@ import java.util.Set;
 public final class PodTemplateRules {
     private PodTemplateRules() {}
 
-    /** Returns each distinct template once. An update has none, because templates are immutable. */
+    /** Returns each distinct template once. An update has none: one that edits a template is also checked as a new job. */
     public static Set<ObjectNode> templatesToDryRun(AdmissionRequest request) {
         var templates = new LinkedHashSet<ObjectNode>();
         for (JsonNode task : tasks(request)) {

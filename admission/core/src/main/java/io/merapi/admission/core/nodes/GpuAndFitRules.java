@@ -28,7 +28,8 @@ public final class GpuAndFitRules {
     private GpuAndFitRules() {}
 
     /**
-     * Updates are not checked: pod templates are immutable, and a job must stay editable after a GpuKind is deleted.
+     * Updates are not checked, since a job must stay editable after a GpuKind is deleted. One that edits the resources
+     * is passed in again as a new job.
      */
     public static ValidationResult checkJob(AdmissionRequest request, QueueSnapshot queues, NodeInventory inventory) {
         var result = new ValidationResult();

@@ -33,9 +33,7 @@ public final class QueueReferenceRules {
                 && !new FieldOwnership(object).inManifest(QUEUE);
     }
 
-    /**
-     * On update this only restores the namespace's default that the object already had. It never changes the queue.
-     */
+    /** On update this only restores the namespace's default that the object already had. It never changes the queue. */
     public static void applyDefault(
             AdmissionRequest request,
             Optional<String> namespaceQueue,
@@ -46,12 +44,13 @@ public final class QueueReferenceRules {
                 .filter(name -> !request.isUpdate() || name.equals(queueNameOf(request.oldObject())))
                 .orElse(queueNameOf(request.object()));
         patch.set(QUEUE, queue);
-        // The CRD schema has already defaulted the field to "default". Without the manifest, the user may have written
-        // that.
-        if (!queue.equals(queueNameOf(request.object())) && !new FieldOwnership(request.object()).knowsManifest()) {
+        // The CRD schema defaults the field to "default", so an update may have left it out, or may be meant as a move.
+        if (request.isUpdate()
+                && !queue.equals(queueNameOf(request.object()))
+                && !new FieldOwnership(request.object()).knowsManifest()) {
             result.warn(
                     QUEUE,
-                    "set to %s, the namespace's choice; to insist on \"default\", add the annotation %s: default"
+                    "stays %s, the namespace's choice; to insist on \"default\", add the annotation %s: default"
                             .formatted(MessageText.quote(queue), Keys.QUEUE_CHOICE));
         }
     }

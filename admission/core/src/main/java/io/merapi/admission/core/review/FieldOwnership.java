@@ -9,7 +9,7 @@ import java.util.List;
  * last-applied-configuration annotation.
  */
 public final class FieldOwnership {
-    private static final FieldPath LAST_APPLIED =
+    public static final FieldPath LAST_APPLIED =
             FieldPath.ANNOTATIONS.key("kubectl.kubernetes.io/last-applied-configuration");
 
     /** Bounds the work, which is field managers x tasks. */

@@ -9,6 +9,7 @@ import io.merapi.admission.core.queue.QueueSnapshot;
 import io.merapi.admission.core.review.AdmissionRequest;
 import io.merapi.admission.core.review.ValidationResult;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -30,6 +31,12 @@ public interface ClusterReader {
 
     /** The name of the cluster's default PriorityClass, or an empty string. */
     String defaultPriorityClass();
+
+    /** The names of the PriorityClasses as watched, or as the API server has them now if one of these is not among them. */
+    Set<String> priorityClasses(Set<String> expected);
+
+    /** The metadata of some of the namespace's pods that match the label selector and have a node, as of now. */
+    Optional<List<JsonNode>> boundPods(String namespace, String labelSelector);
 
     /** Runs the rules on the cached queues, and again on freshly listed ones if the result asks for that. */
     ValidationResult validateWithQueues(Function<QueueSnapshot, ValidationResult> rules);

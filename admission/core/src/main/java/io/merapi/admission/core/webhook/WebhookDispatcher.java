@@ -7,6 +7,7 @@ import io.merapi.admission.core.cronjob.CronJobRules;
 import io.merapi.admission.core.gpupod.GpuPodDefaults;
 import io.merapi.admission.core.hypernode.HyperNodeRules;
 import io.merapi.admission.core.job.JobDefaults;
+import io.merapi.admission.core.job.JobEditRules;
 import io.merapi.admission.core.job.JobOwnerValidationResult;
 import io.merapi.admission.core.job.JobRules;
 import io.merapi.admission.core.job.PodTemplateRules;
@@ -25,6 +26,7 @@ import io.merapi.admission.core.review.AdmissionRequest;
 import io.merapi.admission.core.review.AdmissionResponse;
 import io.merapi.admission.core.review.FieldPath;
 import io.merapi.admission.core.review.ValidationResult;
+import io.merapi.admission.core.sharedrules.PriorityClassWarnings;
 import io.merapi.admission.core.user.UserDefaults;
 import io.merapi.admission.core.user.UserProtection;
 import io.merapi.api.Keys;
@@ -54,15 +56,17 @@ public record WebhookDispatcher(AdmissionSettings settings, ClusterReader cluste
             case MUTATE_JOB ->
                 UserDefaults.before(
                         job -> JobDefaults.apply(job, cluster.namespaceDefaultQueue(job), settings), request, settings);
-            case VALIDATE_JOB -> new AdmissionResponse(validateJobOrRetry(request));
+            case VALIDATE_JOB ->
+                new AdmissionResponse(JobEditRules.check(
+                        request,
+                        this::validateJobOrRetry,
+                        () -> cluster.boundPods(request.namespace(), JobEditRules.podSelector(request))));
             case MUTATE_QUEUE -> QueueDefaults.apply(request);
             case VALIDATE_QUEUE -> new AdmissionResponse(validateQueue(request));
             case MUTATE_POD -> SchedulerNameDefaults.apply(request, settings);
             case MUTATE_GPU_POD -> GpuPodDefaults.apply(request, settings.schedulerNames(), cluster.gpuPods());
             case MUTATE_POD_GROUP -> PodGroupDefaults.apply(request, cluster.namespaceDefaultQueue(request));
-            case VALIDATE_POD_GROUP ->
-                new AdmissionResponse(new PolicyReview(cluster, request)
-                        .validate(queues -> PodGroupRules.check(request, queues), WorkloadPolicyRules::checkPodGroup));
+            case VALIDATE_POD_GROUP -> new AdmissionResponse(validatePodGroup(request));
             case VALIDATE_CRON_JOB -> {
                 Instant now = cluster.now();
                 yield validateJobOwner(request, each -> CronJobRules.check(each, now));
@@ -115,6 +119,13 @@ public record WebhookDispatcher(AdmissionSettings settings, ClusterReader cluste
         return result;
     }
 
+    private ValidationResult validatePodGroup(AdmissionRequest request) {
+        ValidationResult result = new PolicyReview(cluster, request)
+                .validate(queues -> PodGroupRules.check(request, queues), WorkloadPolicyRules::checkPodGroup);
+        PriorityClassWarnings.check(request, cluster::priorityClasses, result);
+        return result;
+    }
+
     private ValidationResult validateJob(AdmissionRequest request) {
         // Queues are read first. If time runs out, an unchecked template is only a warning, but a stale queue could be
         // a wrong denial.
@@ -124,6 +135,7 @@ public record WebhookDispatcher(AdmissionSettings settings, ClusterReader cluste
                 cluster.validateWithNodes(
                         inventory -> GpuAndFitRules.checkJob(request, cluster.cachedQueues(), inventory)),
                 UnaryOperator.identity());
+        PriorityClassWarnings.check(request, cluster::priorityClasses, result);
         PodTemplateRules.report(
                 request, cluster.dryRunPodTemplates(PodTemplateRules.templatesToDryRun(request)), result);
         return result;

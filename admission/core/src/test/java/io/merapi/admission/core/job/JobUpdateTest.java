@@ -90,7 +90,7 @@ class JobUpdateTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
-            /spec/queue                     | other    | spec.queue: cannot change from "default" to "other"; only minAvailable, priorityClassName and a task's replicas, minAvailable,
+            /spec/maxRetry                  | 5        | spec.maxRetry: cannot change from 3 to 5; only minAvailable, priorityClassName, runningEstimate,
             /spec/plugins/ssh               | []       | spec.plugins.ssh: cannot change from unset to []
             /spec/policies                  | []       | spec.policies: cannot change from 1 item(s) to 0
             /spec/volumes/1/volumeClaimName | other    | spec.volumes[1].volumeClaimName: cannot change
@@ -100,7 +100,6 @@ class JobUpdateTest {
             /spec/tasks/0/replicas          | 100001   | spec.tasks: the replicas add up to 100001
             /spec/tasks/0/template/spec/securityContext             | {runAsUser: 0} | spec.tasks[0].template.spec.securityContext.runAsUser: cannot change from unset to 0
             /spec/tasks/0/template/spec/containers/0/env/0/value    | 1              | spec.tasks[0].template.spec.containers[0].env[0].value: cannot change from "1" to 1
-            /spec/tasks/0/template/spec/containers/0/resources/requests/cpu | 501m   | spec.tasks[0].template.spec.containers[0].resources.requests.cpu: cannot change
             """)
     void anyOtherChangeIsNamed(String pointer, String value, String error) {
         assertOnly(send(STORED, with(STORED, pointer, value)).faults(), error);

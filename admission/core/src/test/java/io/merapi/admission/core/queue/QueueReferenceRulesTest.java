@@ -4,7 +4,6 @@ import static io.merapi.admission.core.AdmissionFixtures.SETTINGS;
 import static io.merapi.admission.core.AdmissionFixtures.annotated;
 import static io.merapi.admission.core.AdmissionFixtures.applied;
 import static io.merapi.admission.core.AdmissionFixtures.assertClean;
-import static io.merapi.admission.core.AdmissionFixtures.assertOnly;
 import static io.merapi.admission.core.AdmissionFixtures.creating;
 import static io.merapi.admission.core.AdmissionFixtures.job;
 import static io.merapi.admission.core.AdmissionFixtures.object;
@@ -89,12 +88,10 @@ class QueueReferenceRulesTest {
     }
 
     @Test
-    void aDefaultOfUnknownOriginIsReplacedWithAWarning() {
-        assertOnly(
-                JobDefaults.apply(creating(DEFAULT), Optional.of("team"), SETTINGS)
-                        .result()
-                        .warnings(),
-                "spec.queue: set to \"team\"");
+    void takingTheNamespacesQueueDrawsNoWarning() {
+        assertThat(queueIn(creating(DEFAULT))).isEqualTo("team");
+        assertClean(JobDefaults.apply(creating(DEFAULT), Optional.of("team"), SETTINGS)
+                .result());
     }
 
     @Test

@@ -11,6 +11,7 @@ import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.admission.core.webhook.ClusterReader;
 import jakarta.inject.Singleton;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -27,7 +28,7 @@ public final class ClusterReaderFactory {
     private final NodeInventoryCache nodes;
     private final QueuePodCountReader pods;
     private final GpuPodReaderFactory gpuPods;
-    private final DefaultPriorityClassCache priorityClasses;
+    private final PriorityClassCache priorityClasses;
 
     ClusterReaderFactory(
             QueueSnapshotCache queues,
@@ -37,7 +38,7 @@ public final class ClusterReaderFactory {
             NodeInventoryCache nodes,
             QueuePodCountReader pods,
             GpuPodReaderFactory gpuPods,
-            DefaultPriorityClassCache priorityClasses) {
+            PriorityClassCache priorityClasses) {
         this.priorityClasses = priorityClasses;
         this.gpuPods = gpuPods;
         this.pods = pods;
@@ -68,7 +69,20 @@ public final class ClusterReaderFactory {
 
             @Override
             public String defaultPriorityClass() {
-                return priorityClasses.name();
+                return priorityClasses.defaultName();
+            }
+
+            @Override
+            public Set<String> priorityClasses(Set<String> expected) {
+                Set<String> watched = priorityClasses.names();
+                return watched.containsAll(expected)
+                        ? watched
+                        : lookups.priorityClasses(deadline).orElse(watched);
+            }
+
+            @Override
+            public Optional<List<JsonNode>> boundPods(String namespace, String labelSelector) {
+                return lookups.boundPods(namespace, labelSelector, deadline);
             }
 
             @Override

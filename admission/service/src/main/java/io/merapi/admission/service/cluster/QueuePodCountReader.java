@@ -20,8 +20,8 @@ import java.util.function.Consumer;
  */
 @Singleton
 final class QueuePodCountReader {
-    private static final int PAGE_SIZE = 500;
-    private static final String METADATA_LIST = Request.JSON + ";as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
+    static final int PAGE_SIZE = 500;
+    static final String METADATA_LIST = Request.JSON + ";as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 
     private final ApiServerClient server;
 

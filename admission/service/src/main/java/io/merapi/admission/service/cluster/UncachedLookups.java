@@ -3,7 +3,9 @@ package io.merapi.admission.service.cluster;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
+import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.merapi.api.Json;
 import io.merapi.api.Names;
 import io.merapi.api.flow.JobTemplate;
@@ -17,6 +19,7 @@ import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** API calls that are too rare to be worth a watch or a cache. Each returns nothing if the call fails. */
@@ -58,6 +61,25 @@ final class UncachedLookups {
                         .collect(Collectors.toMap(
                                 kind -> kind.at("/metadata/name").asText(),
                                 kind -> Json.MAPPER.convertValue(kind.path("spec"), GpuKindSpec.class))));
+    }
+
+    Optional<Set<String>> priorityClasses(ReviewDeadline deadline) {
+        return call(Request.get(ApiPath.of(PriorityClass.class, null)), deadline)
+                .map(list -> list.path("items")
+                        .valueStream()
+                        .map(each -> each.at("/metadata/name").asText())
+                        .collect(Collectors.toSet()));
+    }
+
+    /** The metadata of the first pods that match and have a node. */
+    Optional<List<JsonNode>> boundPods(String namespace, String labelSelector, ReviewDeadline deadline) {
+        if (!Names.isLabel(namespace)) {
+            return Optional.empty();
+        }
+        String path = ApiPath.of(Pod.class, namespace) + "?limit=" + QueuePodCountReader.PAGE_SIZE + "&fieldSelector="
+                + ApiPath.escape("spec.nodeName!=") + "&labelSelector=" + ApiPath.escape(labelSelector);
+        return call(new Request("GET", path, Request.JSON, "", QueuePodCountReader.METADATA_LIST), deadline)
+                .map(list -> list.path("items").valueStream().toList());
     }
 
     Optional<JsonNode> get(Class<? extends HasMetadata> kind, String namespace, String name, ReviewDeadline deadline) {

@@ -14,6 +14,7 @@ import io.merapi.api.scheduling.PodGroupCondition;
 import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.api.scheduling.PodGroupSpec;
 import io.merapi.api.scheduling.PodGroupStatus;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * The fields that the controller needs of a PodGroup.
  *
  * @param job the Volcano Job that owns it, or null
+ * @param queuedAt the time from which the scheduler counts its age
  * @param syncedAnnotations its values of {@link #SYNCED_ANNOTATIONS}
  * @param metadata if no Volcano Job owns it, its labels and annotations without {@link #SCHEDULER_ANNOTATIONS}
  * @param unschedulable the scheduler's reason, while the group waits
@@ -33,6 +35,7 @@ public record PodGroupStateFacts(
         ObjectRef ref,
         @Nullable ObjectRef job,
         PodGroupSpec spec,
+        Instant queuedAt,
         Map<String, String> syncedAnnotations,
         PropagatedMetadata metadata,
         PodGroupPhase phase,
@@ -43,6 +46,7 @@ public record PodGroupStateFacts(
     /** The annotations that the controller keeps up to date on a job's group. */
     public static final List<String> SYNCED_ANNOTATIONS = List.of(
             Keys.TASK_SHAPES,
+            Keys.SPEC_REVISION,
             Keys.RUNNING_ESTIMATE,
             Keys.ACTIVE_DEADLINE,
             Keys.SINGLE_NODE,
@@ -88,6 +92,7 @@ public record PodGroupStateFacts(
                 ObjectRef.of(metadata),
                 job,
                 requireNonNullElse(group.getSpec(), NO_SPEC),
+                group.queuedAt(),
                 PropagatedMetadata.pick(annotations, SYNCED_ANNOTATIONS),
                 job == null
                         ? new PropagatedMetadata(

@@ -14,6 +14,7 @@ import io.merapi.controller.core.job.desired.PodManifestFactories;
 import io.merapi.controller.core.job.desired.QuotaDeadlockBreaker;
 import io.merapi.controller.core.job.lifecycle.JobStateMachine;
 import io.merapi.controller.core.job.lifecycle.PhaseTransition;
+import io.merapi.controller.core.job.lifecycle.SpecEdit;
 import io.merapi.controller.core.job.lifecycle.UserCommands;
 import io.merapi.controller.core.job.plan.JobAction;
 import io.merapi.controller.core.job.plan.JobAction.ConfirmJobExists;
@@ -97,6 +98,9 @@ public final class JobPlanner {
         // Deletions follow the stored status, and not the new one. After a crash, pods deleted earlier than that would
         // look evicted.
         if (JobPhases.isActive(snapshot.phase())) {
+            if (SpecEdit.isUnderWay(snapshot)) {
+                deleteGroup();
+            }
             delete(jobPods.toDelete().stream());
         } else {
             tearDown();
@@ -110,6 +114,7 @@ public final class JobPlanner {
                     dependencies,
                     transition.phase() == JobPhase.RESTARTING
                             || snapshot.phase() == JobPhase.RESTARTING
+                            || SpecEdit.isUnderWay(snapshot)
                             || transition.hasDecisionNotIn(snapshot.status()));
         }
         UserCommands.executed(snapshot).forEach(command -> addIfAllowed(new JobAction.DeleteCommand(command.ref())));
@@ -142,7 +147,7 @@ public final class JobPlanner {
     }
 
     /**
-     * While {@code awaitingStatus} (during a restart, or while a decision is not stored yet), the PodGroup stays as it
+     * While {@code awaitingStatus} (during a restart or an edit, or while a decision is not stored yet), the PodGroup stays as it
      * is and no pod is created.
      */
     private void createAndUpdate(TaskDependencies dependencies, boolean awaitingStatus) {
@@ -219,14 +224,18 @@ public final class JobPlanner {
 
     private void tearDown() {
         delete(Stream.concat(jobPods.toDelete().stream(), jobPods.live().stream()));
-        PodGroupStateFacts group = snapshot.group();
-        if (group != null && !group.terminating()) {
-            addIfAllowed(new DeletePodGroup(group.ref()));
-        }
+        deleteGroup();
         // The Service and the NetworkPolicy are deleted last, because pods need their DNS names and their isolation for
         // as long as they run.
         if (jobPods.allStopped()) {
             new DependentResources(snapshot).deletions().forEach(this::addIfAllowed);
+        }
+    }
+
+    private void deleteGroup() {
+        PodGroupStateFacts group = snapshot.group();
+        if (group != null && !group.terminating()) {
+            addIfAllowed(new DeletePodGroup(group.ref()));
         }
     }
 

@@ -132,6 +132,7 @@ public final class DesiredPodGroup {
                                         .map(TaskMinimum::task)
                                         .toList(),
                                 oneVendor));
+        values.put(Keys.SPEC_REVISION, snapshot.resolved().revision());
         String estimate = WireValues.textOr(snapshot.resolved().spec().runningEstimate(), "");
         if (!estimate.isEmpty()) {
             values.put(Keys.RUNNING_ESTIMATE, estimate);
@@ -155,6 +156,9 @@ public final class DesiredPodGroup {
         // The job has had a PodGroup before, as when it was suspended. Its running time goes on from there.
         Optional.ofNullable(snapshot.status().controlledResources().get(Keys.RUN_TIME))
                 .ifPresent(record -> annotations.put(Keys.RUN_TIME, record));
+        annotations.compute(
+                Keys.QUEUED_AT,
+                (_, _) -> snapshot.status().controlledResources().get(Keys.QUEUED_AT));
         if (snapshot.isForwarded()) {
             annotations.put(Keys.JOB_FORWARDING, "true");
         }
@@ -172,7 +176,7 @@ public final class DesiredPodGroup {
 
     /**
      * The patch that brings an existing PodGroup up to date, if it needs one. Its queue and network topology never
-     * change.
+     * change: an edit of the job's replaces the group.
      */
     public Optional<ObjectNode> patchFor(PodGroupStateFacts group) {
         PodGroupSpec stored = group.spec();

@@ -43,6 +43,7 @@ public final class PodManifestFactories {
                                         template,
                                         snapshot.resolved().plugins(),
                                         group,
+                                        snapshot.resolved().revision(),
                                         snapshot.isForwarded(),
                                         snapshot.rejected().numaRejections())));
     }

@@ -68,6 +68,10 @@ public final class JobStateMachine {
     }
 
     private PhaseTransition next(@Nullable StatusReason lostPod) {
+        boolean edited = SpecEdit.replaceOutdated(snapshot, jobPods, controlledResources);
+        if (edited && !SpecEdit.isUnderWay(snapshot)) {
+            events.add(EventContent.normal(SpecEdit.REASON.reason(), SpecEdit.REASON.message()));
+        }
         boolean commandApplied = cancelOrRetry()
                 || UserCommands.takeNext(snapshot, controlledResources)
                         .filter(this::applyCommand)
@@ -78,6 +82,8 @@ public final class JobStateMachine {
                     phase,
                     StoredStopReason.read(snapshot)
                             .orElse(StatusReason.of("Stopped", "the job was stopped with no cause recorded")));
+        } else if (!commandApplied && edited) {
+            statusReason = SpecEdit.REASON;
         } else if (!commandApplied && resolved.isRunnable()) {
             advanceActiveJob();
         }
@@ -95,7 +101,10 @@ public final class JobStateMachine {
                 lostPod != null && statusReason != null && !phase.isFinal() && phase != JobPhase.ABORTED;
         StoredStopReason.writeTo(controlledResources, waitsForLostPod ? statusReason : null);
         updateRunningTime();
-        PolicyRunTime.writeTo(controlledResources, snapshot, phase, now);
+        if (!edited) {
+            PolicyRunTime.writeTo(controlledResources, snapshot, phase, now);
+        }
+        SpecEdit.forgetAgeIfStopped(phase, controlledResources);
         policies.dropObsoleteTimers(phase);
         policies.timers().writeTo(controlledResources);
         jobPods.tasks().forEach(task -> task.writeTo(controlledResources));

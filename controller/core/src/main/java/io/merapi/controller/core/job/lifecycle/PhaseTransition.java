@@ -36,6 +36,7 @@ public record PhaseTransition(
     private static final List<String> DECISIONS = List.of(
             TaskPods.DISRUPTED,
             TaskPods.AT_FAULT,
+            SpecEdit.REPLACING,
             PolicyTimers.KEY,
             UserCommands.COMMANDS,
             UserCommands.SUSPEND,

@@ -2,6 +2,7 @@ package io.merapi.controller.core.job.lifecycle;
 
 import io.merapi.api.GoDurations;
 import io.merapi.api.WireValues;
+import io.merapi.api.batch.JobProgress;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
@@ -10,7 +11,7 @@ import java.util.Optional;
 /** How long a job has run: from its first start, through restarts, but not while it is suspended. */
 public final class RunningTime {
     // The keys in status.controlledResources. Stored jobs depend on their spelling.
-    private static final String STARTED_AT = "merapi.io/started-at";
+    private static final String STARTED_AT = JobProgress.STARTED_AT;
     private static final String RAN_BEFORE = "merapi.io/ran-before";
     private static final String RESUMED_AT = "merapi.io/resumed-at";
 

@@ -30,6 +30,7 @@ import org.jspecify.annotations.Nullable;
  * @param runningOnNode its node while it is Running, and otherwise empty
  * @param termination null unless it is being deleted from a node
  * @param requestedGpuKind the GPU kind that it was created for; null once it is bound
+ * @param revision its {@link Keys#SPEC_REVISION}, or empty
  * @param version the job's status.version when the pod was created, or -1 if the pod does not say
  */
 public record JobPodFacts(
@@ -49,6 +50,7 @@ public record JobPodFacts(
         String runningOnNode,
         @Nullable TerminatingPod termination,
         @Nullable RequestedGpuKind requestedGpuKind,
+        String revision,
         int version,
         Instant created,
         ContainerStatusFacts containers) {
@@ -97,6 +99,7 @@ public record JobPodFacts(
                 phase == PodPhase.RUNNING ? pod.spec().nodeName().intern() : "",
                 TerminatingPod.of(pod).orElse(null),
                 requestedGpuKind(pod),
+                metadata.annotations().getOrDefault(Keys.SPEC_REVISION, "").intern(),
                 Names.parseCanonicalInt(metadata.annotations().getOrDefault(Keys.JOB_VERSION, "-1")),
                 metadata.creationTimestamp(),
                 ContainerStatusFacts.of(pod)));
@@ -121,6 +124,7 @@ public record JobPodFacts(
                 runningOnNode,
                 termination,
                 requestedGpuKind,
+                revision,
                 version,
                 created,
                 containers);
@@ -155,6 +159,11 @@ public record JobPodFacts(
         ResolvedGpuKind kind = kinds.get(chosen);
         return !chosen.equals(requestedGpuKind.kind())
                 || (kind != null && !kind.revision().equals(requestedGpuKind.revision()));
+    }
+
+    /** Whether it was created before an edit of the job's queue, resources or placement. */
+    public boolean predatesEdit(String jobRevision) {
+        return !revision.isEmpty() && !revision.equals(jobRevision);
     }
 
     public boolean predates(int jobVersion) {

@@ -26,6 +26,7 @@ public final class PodManifestFactory {
     private final ObjectNode template;
     private final EnabledPlugins plugins;
     private final String group;
+    private final String revision;
     private final boolean forwarded;
 
     /** By the name of the pod. */
@@ -40,6 +41,7 @@ public final class PodManifestFactory {
             ObjectNode template,
             EnabledPlugins plugins,
             String group,
+            String revision,
             boolean forwarded,
             Map<String, Integer> numaRejections) {
         this.numaRejections = numaRejections;
@@ -48,6 +50,7 @@ public final class PodManifestFactory {
         this.job = job;
         this.task = task;
         this.group = group;
+        this.revision = revision;
         this.forwarded = forwarded;
     }
 
@@ -123,6 +126,7 @@ public final class PodManifestFactory {
         JobStatus status = job.getStatus();
         annotations
                 .put(Keys.GROUP_NAME, group)
+                .put(Keys.SPEC_REVISION, revision)
                 .put(Keys.JOB_VERSION, Integer.toString(status == null ? 0 : status.version()))
                 .put(Keys.JOB_RETRY_COUNT, Integer.toString(status == null ? 0 : status.retryCount()))
                 .put(Keys.TEMPLATE_UID, job.getMetadata().getName() + "-" + task.name());

@@ -13,6 +13,7 @@ import io.merapi.api.WireValues;
 import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobSpec;
 import io.merapi.api.batch.LifecyclePolicy;
+import io.merapi.api.batch.SchedulingFields;
 import io.merapi.api.batch.Task;
 import io.merapi.api.gpu.GpuPodTemplate;
 import io.merapi.api.scheduling.TaskShapes;
@@ -38,6 +39,7 @@ import org.jspecify.annotations.Nullable;
  * of the job.
  *
  * @param taskShapes the PodGroup's task-shapes annotation for all tasks, or null if that would be too long
+ * @param revision the value of {@link Keys#SPEC_REVISION} for new pods and groups
  * @param rules the job-level policies
  * @param claims the names of all PersistentVolumeClaims that the job's pods mount
  * @param errors why the job cannot run; empty unless the job bypassed the webhook
@@ -48,6 +50,7 @@ public record ResolvedJobSpec(
         int replicas,
         int minAvailable,
         @Nullable String taskShapes,
+        String revision,
         List<PolicyRule> rules,
         EnabledPlugins plugins,
         Set<String> claims,
@@ -119,6 +122,7 @@ public record ResolvedJobSpec(
                 bounded(spec.totalReplicas()),
                 bounded(spec.minimum()),
                 shapes,
+                SchedulingFields.revision(spec),
                 rules,
                 errors.isEmpty() ? EnabledPlugins.of(ref, spec) : EnabledPlugins.NONE,
                 Stream.concat(

@@ -1,6 +1,7 @@
 package io.merapi.controller.core.job.state;
 
 import io.merapi.api.batch.JobPhase;
+import io.merapi.api.batch.JobProgress;
 import io.merapi.api.nodefailure.TerminatingPod;
 import io.merapi.controller.core.facts.PodPhase;
 import io.merapi.controller.core.job.plan.JobAction;
@@ -24,12 +25,14 @@ public final class JobPods {
     private final List<JobPodFacts> toDelete = new ArrayList<>();
     private final Function<String, NodeReachability> nodes;
     private final Instant now;
+    private final String revision;
     private final boolean hasPolicies;
     private int unknownPods;
 
     public JobPods(JobSnapshot snapshot, Instant now) {
         this.nodes = snapshot.cluster().nodes();
         this.now = now;
+        this.revision = snapshot.resolved().revision();
         this.hasPolicies = snapshot.resolved().tasks().stream()
                 .anyMatch(task -> !task.rules().isEmpty());
         // Scaling down discards the results of the removed indexes, but no edit changes the results of a finished job.
@@ -45,7 +48,9 @@ public final class JobPods {
                             snapshot.phase().isFinal()));
         }
         for (JobPodFacts pod : snapshot.deletedPods()) {
-            task(pod.task()).ifPresent(task -> task.addDeleted(pod, isOnDeadNode(pod)));
+            if (!pod.predatesEdit(revision) || JobProgress.hasStarted(snapshot.status())) {
+                task(pod.task()).ifPresent(task -> task.addDeleted(pod, isOnDeadNode(pod)));
+            }
         }
         for (JobAction action : snapshot.expectations().pending()) {
             if (action instanceof JobAction.CreatePod(PodManifestFactory factory, int index)) {
@@ -90,7 +95,7 @@ public final class JobPods {
                                         : task.task().replicas()))) {
             task.addExisting(
                     pod,
-                    !pod.phase().finished() && pod.predates(version),
+                    !pod.phase().finished() && (pod.predates(version) || pod.predatesEdit(revision)),
                     outdatedGpuKind,
                     pod.isLost(nodes, now),
                     isOnDeadNode(pod));

@@ -2,6 +2,7 @@ package io.merapi.controller.core.job.state;
 
 import io.merapi.api.IndexRanges;
 import io.merapi.api.batch.JobEvent;
+import io.merapi.api.batch.JobProgress;
 import io.merapi.controller.core.facts.PodPhase;
 import io.merapi.controller.core.job.pod.JobPodFacts;
 import io.merapi.controller.core.job.spec.ResolvedJobSpec;
@@ -28,7 +29,7 @@ public final class TaskPods {
     public static final String DISRUPTED = "merapi.io/displaced.";
     public static final String AT_FAULT = "merapi.io/at-fault.";
     private static final String CREATED = "merapi.io/created.";
-    private static final String FINISHED = "merapi.io/finished.";
+    private static final String FINISHED = JobProgress.FINISHED;
     private static final String FAILED = "merapi.io/failed.";
 
     private final ResolvedTask task;
@@ -183,6 +184,19 @@ public final class TaskPods {
         newlyRemoving.or(indexes);
         Stream.of(created, finished, failed, disrupted, atFault, running).forEach(set -> set.andNot(indexes));
         active.removeIf(pod -> indexes.get(pod.index()));
+    }
+
+    /** Marks every pod for removal and discards all results, as if the task had never had a pod. It may be repeated. */
+    public void startOver() {
+        newlyRemoving.or(without(occupied(), storedRemoving));
+        Stream.of(created, finished, failed, disrupted, atFault, running).forEach(BitSet::clear);
+        active.clear();
+        withNewResults.clear();
+    }
+
+    /** Whether a pod exists, or is being created. */
+    public boolean hasPods() {
+        return !occupied().isEmpty();
     }
 
     /** Marks the pods that have no result for removal. */

@@ -26,7 +26,7 @@ class PodManifestTest {
                  'volcano.sh/task-index': '1', 'volcano.sh/queue-name': 'default'}"""));
         assertThat(metadata.get("annotations")).isEqualTo(json("""
                 {'scheduling.k8s.io/group-name': 'j-u1', 'volcano.sh/job-name': 'j', 'volcano.sh/task-spec': 'w',
-                 'volcano.sh/task-index': '1', 'volcano.sh/queue-name': 'default', 'volcano.sh/job-version': '0',
+                 'volcano.sh/task-index': '1', 'volcano.sh/queue-name': 'default', 'merapi.io/spec-revision': '9915005da25b8d99', 'volcano.sh/job-version': '0',
                  'volcano.sh/job-retry-count': '0', 'volcano.sh/template-uid': 'j-w'}"""));
         assertThat(metadata.get("ownerReferences")).containsExactly(json("""
                 {apiVersion: 'batch.volcano.sh/v1alpha1', kind: 'Job', name: 'j', uid: 'u1', controller: true,

@@ -7,22 +7,31 @@ import io.merapi.client.watch.WatchListener;
 import jakarta.annotation.PreDestroy;
 import jakarta.inject.Singleton;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 
-/** Watches the PriorityClasses for the default one, which every QueuePolicy allows. */
+/** Watches the PriorityClasses for their names, and for the default one, which every QueuePolicy allows. */
 @Singleton
-public final class DefaultPriorityClassCache {
+public final class PriorityClassCache {
     /** The values of the classes with globalDefault. A race can leave several, and then the lowest counts. */
     private final Map<String, Integer> defaults = new ConcurrentSkipListMap<>();
 
+    private final Set<String> names = ConcurrentHashMap.newKeySet();
     private final Watch<PriorityClass> watch;
 
-    DefaultPriorityClassCache(ApiServerClient server) {
-        this.watch = Watch.start(
-                server, PriorityClass.class, WatchListener.of(this::changed, ref -> defaults.remove(ref.name())));
+    PriorityClassCache(ApiServerClient server) {
+        this.watch =
+                Watch.start(server, PriorityClass.class, WatchListener.of(this::changed, ref -> deleted(ref.name())));
+    }
+
+    private void deleted(String name) {
+        names.remove(name);
+        defaults.remove(name);
     }
 
     private void changed(PriorityClass priorityClass) {
+        names.add(priorityClass.getMetadata().getName());
         defaults.compute(
                 priorityClass.getMetadata().getName(),
                 (_, _) -> Boolean.TRUE.equals(priorityClass.getGlobalDefault()) ? priorityClass.getValue() : null);
@@ -32,8 +41,12 @@ public final class DefaultPriorityClassCache {
         return watch.synced();
     }
 
+    Set<String> names() {
+        return Set.copyOf(names);
+    }
+
     /** Empty if there is none. */
-    String name() {
+    String defaultName() {
         return defaults.entrySet().stream()
                 .min(Map.Entry.comparingByValue())
                 .map(Map.Entry::getKey)
