@@ -3,9 +3,11 @@ package io.merapi.cli.dashboard;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.options.ClusterOptions;
+import io.merapi.cli.options.GoDurationConverter;
 import io.merapi.cli.output.Terminal;
 import io.merapi.cli.watch.WatchTiming;
 import io.merapi.client.transport.ApiPath;
+import java.time.Duration;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -22,6 +24,10 @@ public final class DashboardCommand implements Callable<Integer> {
     @Option(names = "--port", paramLabel = "PORT", description = "The port to listen on. Defaults to any free port.")
     int port;
 
+    /** Tests shorten it, so that they need not wait for as long as a user does. */
+    @Option(names = "--watch-lifetime", hidden = true, converter = GoDurationConverter.class)
+    Duration watchLifetime = WatchTiming.DEFAULT_LIFETIME;
+
     public DashboardCommand(ClusterOptions clusterOptions) {
         this.clusterOptions = clusterOptions;
         this.terminal = clusterOptions.terminal();
@@ -36,7 +42,7 @@ public final class DashboardCommand implements Callable<Integer> {
                 clusterOptions.api(),
                 clusterOptions.listCluster(SchedulingKinds.FOR_USAGE),
                 clusterOptions.namespace(),
-                WatchTiming.DEFAULT);
+                WatchTiming.of(watchLifetime));
         String filter = clusterOptions
                 .explicitNamespace()
                 .map(name -> "?namespace=" + ApiPath.escape(name))

@@ -11,8 +11,17 @@ import java.time.Duration;
  * @param retryDelay the pause after a failure, and between the lists of a user who may not watch
  */
 public record WatchTiming(Duration lifetime, Duration grace, Duration retryDelay) {
-    public static final WatchTiming DEFAULT =
-            new WatchTiming(Duration.ofSeconds(8), Duration.ofSeconds(5), Duration.ofSeconds(2));
+    /** With it, a silent connection is noticed after at most 13 seconds, and a change of rights after 8. */
+    public static final Duration DEFAULT_LIFETIME = Duration.ofSeconds(8);
+
+    /** A lifetime that is shorter than the default shortens the other times too. */
+    public static WatchTiming of(Duration lifetime) {
+        long seconds = Math.clamp(lifetime.toSeconds(), 1, DEFAULT_LIFETIME.toSeconds());
+        return new WatchTiming(
+                Duration.ofSeconds(seconds),
+                Duration.ofSeconds(Math.min(seconds + 2, 5)),
+                Duration.ofMillis(250 * seconds));
+    }
 
     /** Objects that the API server has not confirmed for this long are out of date. */
     public Duration maxAge() {

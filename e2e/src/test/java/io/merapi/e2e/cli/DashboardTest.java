@@ -25,7 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** {@code kubectl merapi dashboard}, in a headless browser and over raw HTTP. */
 @EndToEnd
 @InBrowser
-class DashboardTest {
+public class DashboardTest {
     private final Cluster cluster;
     private final Workloads workloads;
     private final UserShell shell;
@@ -36,7 +36,7 @@ class DashboardTest {
         this.shell = UserShell.of(cluster, folder);
     }
 
-    static String address(Cluster cluster, UserShell.BackgroundCommand dashboard) throws IOException {
+    public static String address(Cluster cluster, UserShell.BackgroundCommand dashboard) throws IOException {
         cluster.eventually(() -> assertThat(dashboard.printed()).contains("Ctrl-C"));
         return Pattern.compile("http://\\S+")
                 .matcher(dashboard.printed())
@@ -80,30 +80,6 @@ class DashboardTest {
                     .doesNotContain("first", markup);
             assertThat(browser.errors()).isEmpty();
         }
-    }
-
-    @Test
-    void thePageSaysWhenTheProcessIsPausedOrHasEnded(Browser browser) throws IOException {
-        workloads.submit(vcjob("first", 1));
-        try (UserShell.BackgroundCommand dashboard =
-                shell.start("kubectl merapi dashboard -n " + cluster.namespace())) {
-            String address = address(cluster, dashboard);
-            assertThat(address).endsWith("/?namespace=" + cluster.namespace());
-            browser.open(address);
-
-            shell.run("kill -STOP " + dashboard.process().pid());
-            workloads.submit(vcjob("second", 1));
-            browser.eventually(() -> assertThat(browser.text("#outage"))
-                    .contains("Out of date since", "kubectl merapi dashboard does not answer"));
-            assertThat(browser.text("#waiting")).contains("first").doesNotContain("second");
-
-            shell.run("kill -CONT " + dashboard.process().pid());
-            browser.eventually(() -> {
-                assertThat(browser.all("#outage")).isEmpty();
-                assertThat(browser.text("#waiting")).contains("second");
-            });
-        }
-        browser.eventually(() -> assertThat(browser.text("#outage")).contains("does not answer"));
     }
 
     @Test

@@ -12,8 +12,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** Runs commands in a bash that has sourced the sandbox's env file. The test's namespace is the current one. */
-record UserShell(Cluster cluster, Path kubeconfig) {
-    static UserShell of(Cluster cluster, Path folder) throws IOException {
+public record UserShell(Cluster cluster, Path kubeconfig) {
+    public static UserShell of(Cluster cluster, Path folder) throws IOException {
         return new UserShell(
                 cluster,
                 Files.writeString(
@@ -41,7 +41,7 @@ record UserShell(Cluster cluster, Path kubeconfig) {
         return CommandResult.run(process(script), "");
     }
 
-    String run(String script) {
+    public String run(String script) {
         return tryRun(script).orThrow().stdout();
     }
 
@@ -54,7 +54,7 @@ record UserShell(Cluster cluster, Path kubeconfig) {
     }
 
     /** Starts a command in the background. */
-    BackgroundCommand start(String command) throws IOException {
+    public BackgroundCommand start(String command) throws IOException {
         Path result = Files.createTempFile(kubeconfig.getParent(), "output", "");
         return new BackgroundCommand(
                 process("exec " + command)
@@ -64,7 +64,7 @@ record UserShell(Cluster cluster, Path kubeconfig) {
                 result);
     }
 
-    record BackgroundCommand(Process process, Path output) implements AutoCloseable {
+    public record BackgroundCommand(Process process, Path output) implements AutoCloseable {
         String printed() throws IOException {
             return Files.readString(output);
         }

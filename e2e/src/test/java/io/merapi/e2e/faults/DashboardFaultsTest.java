@@ -4,14 +4,9 @@ import static io.merapi.e2e.harness.NodeFixture.node;
 import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.merapi.cli.apiserver.ClusterLister;
-import io.merapi.cli.apiserver.ResourceClient;
-import io.merapi.cli.dashboard.ClusterWatchCache;
-import io.merapi.cli.dashboard.Dashboard;
-import io.merapi.cli.dashboard.DashboardServer;
-import io.merapi.cli.kubeconfig.KubeconfigLoader;
-import io.merapi.cli.objects.SchedulingKinds;
-import io.merapi.cli.watch.WatchTiming;
+import io.merapi.api.Keys;
+import io.merapi.e2e.cli.DashboardTest;
+import io.merapi.e2e.cli.UserShell;
 import io.merapi.e2e.dashboard.Browser;
 import io.merapi.e2e.dashboard.InBrowser;
 import io.merapi.e2e.harness.Cluster;
@@ -22,73 +17,48 @@ import io.merapi.sandbox.config.Ports;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.Map;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/**
- * The dashboard when its connection to the API server fails, and when the user's rights change. It runs in this process,
- * with shorter watches than the command has.
- */
+/** The dashboard when its connection to the API server fails, when it is paused, and when the user's rights change. */
 @EndToEnd
 @InBrowser
 class DashboardFaultsTest {
-    private static final WatchTiming TIMING =
-            new WatchTiming(Duration.ofSeconds(1), Duration.ofSeconds(2), Duration.ofMillis(200));
+    private static final String COMMAND = "kubectl merapi dashboard --watch-lifetime=1s ";
     private static final String USER = "dashboard-user";
 
     private final Cluster cluster;
     private final Workloads workloads;
     private final Browser browser;
-    private final Path folder;
+    private final UserShell shell;
 
-    @AutoClose("shutdownNow")
-    private final ExecutorService watching = Executors.newSingleThreadExecutor();
-
-    private @Nullable DashboardServer server;
-
-    DashboardFaultsTest(Cluster cluster, Browser browser, @TempDir Path folder) {
+    DashboardFaultsTest(Cluster cluster, Browser browser, @TempDir Path folder) throws IOException {
         this.cluster = cluster;
         this.workloads = new Workloads(cluster);
         this.browser = browser;
-        this.folder = folder;
+        this.shell = UserShell.of(cluster, folder);
     }
 
     @AfterEach
-    void cleanUp() {
-        if (server != null) {
-            server.close();
-        }
+    void deleteTheRole() {
         cluster.kubectl("delete", "clusterrolebinding,clusterrole", USER, "--ignore-not-found")
                 .orThrow();
     }
 
-    private ClusterWatchCache openDashboard(int apiServerPort, @Nullable String user) throws IOException {
-        Path kubeconfig = Files.writeString(
-                folder.resolve("kubeconfig"),
-                Files.readString(cluster.sandbox().dir().kubeconfig())
-                        .replace(cluster.sandbox().ports().url(Component.APISERVER), Ports.https(apiServerPort)));
-        var client = new ResourceClient(
-                new KubeconfigLoader(Map.of(), kubeconfig.toString(), null, null, user).load(), _ -> {});
-        var cache = new ClusterWatchCache(
-                client,
-                new ClusterLister(client, SchedulingKinds.FOR_USAGE, cluster.namespace()),
-                cluster.namespace(),
-                TIMING);
-        var _ = watching.submit(() -> {
-            cache.watch();
-            return null;
-        });
-        server = Dashboard.serve(0, cache);
-        browser.open(server.url());
-        return cache;
+    private UserShell.BackgroundCommand startBehind(FaultProxy proxy) throws IOException {
+        Files.writeString(
+                shell.kubeconfig(),
+                Files.readString(shell.kubeconfig())
+                        .replace(cluster.sandbox().ports().url(Component.APISERVER), Ports.https(proxy.port())));
+        return shell.start(COMMAND + "-n " + cluster.namespace());
+    }
+
+    private void awaitOutage(String why) {
+        browser.eventually(() -> assertThat(browser.text("#outage"))
+                .containsPattern("Out of date since .*\\d\\d:\\d\\d:\\d\\d")
+                .contains(why));
     }
 
     private void awaitCurrentPageWith(String selector, String... texts) {
@@ -99,67 +69,73 @@ class DashboardFaultsTest {
     }
 
     @Test
-    void aSilentConnectionIsNotedWithItsTimeAndReplaced() throws IOException {
-        try (var proxy = new FaultProxy(cluster)) {
-            ClusterWatchCache cache = openDashboard(proxy.port(), null);
+    void thePageSaysSinceWhenItIsOutOfDateAndRecovers() throws IOException {
+        try (var proxy = new FaultProxy(cluster);
+                UserShell.BackgroundCommand dashboard = startBehind(proxy)) {
+            String address = DashboardTest.address(cluster, dashboard);
+            assertThat(address).endsWith("/?namespace=" + cluster.namespace());
+            browser.open(address);
+
             proxy.intercept(_ -> {});
             proxy.stallWatches(_ -> true);
-            browser.eventually(() -> assertThat(browser.text("#outage"))
-                    .containsPattern("Out of date since .*\\d\\d:\\d\\d:\\d\\d")
-                    .contains("the API server at"));
-            Instant noted = Instant.now();
-            workloads.submit(vcjob("during", 1));
-            assertThat(Instant.parse(cache.status().currentAt())).isBefore(noted);
+            awaitOutage("the API server at");
+            workloads.submit(vcjob("while-silent", 1));
 
-            proxy.stopIntercepting();
-            awaitCurrentPageWith("#waiting", "during");
-
-            // The watches of one kind get nowhere, and then learn that their resourceVersion has expired.
+            // The watch of the nodes cannot resume, since its resourceVersion has expired.
+            cluster.add(node("added").label(Keys.NODE_GROUP, "new-group"));
+            var listed = new AtomicBoolean();
             proxy.intercept(call -> {
-                if (!call.path().endsWith("/nodes")) {
-                    call.pass();
+                boolean ofNodes = call.path().endsWith("/nodes");
+                if (ofNodes && !call.isWatch()) {
+                    listed.set(true);
                 }
-            });
-            cluster.eventually(() -> assertThat(cache.status().problem()).contains("timed out"));
-            cluster.add(node("added"));
-            proxy.intercept(call -> {
-                if (call.isWatch() && call.path().endsWith("/nodes")) {
+                if (ofNodes && !listed.get()) {
                     call.fail(410);
                 } else {
                     call.pass();
                 }
             });
-            awaitCurrentPageWith("#nodes", "added");
+            awaitCurrentPageWith("main", "while-silent", "new-group");
+
+            shell.run("kill -STOP " + dashboard.process().pid());
+            workloads.submit(vcjob("while-paused", 1));
+            awaitOutage("kubectl merapi dashboard");
+            shell.run("kill -CONT " + dashboard.process().pid());
+            awaitCurrentPageWith("main", "while-paused");
         }
+        awaitOutage("kubectl merapi dashboard does not answer");
     }
 
     @Test
     void whatIsHiddenFollowsTheUsersRights() throws IOException {
-        cluster.add(node("busy").resource("nvidia.com/gpu", 1));
-        workloads.submit(vcjob("first", 1));
+        cluster.add(node("node-a"));
+        workloads.submit(vcjob("train", 1));
         grant("list, watch");
-        String role = "--clusterrole=" + USER;
-        cluster.kubectl("create", "clusterrolebinding", USER, role, "--user=" + USER)
+        bind("clusterrolebinding");
+        try (UserShell.BackgroundCommand dashboard = shell.start(COMMAND + "--as=" + USER)) {
+            browser.open(DashboardTest.address(cluster, dashboard));
+            awaitCurrentPageWith("#summary, #nodes", "1 running", "node-a");
+
+            // A watch that is open would go on, since the API server checks rights only when one starts.
+            cluster.kubectl("delete", "clusterrolebinding", USER).orThrow();
+            awaitCurrentPageWith("#summary, #queues", "? running", "Jobs are hidden", "Queues are hidden");
+            browser.eventually(() -> assertThat(browser.text("main")).doesNotContain("0 running", "train", "node-a"));
+
+            // The rights come back in one namespace and then in all, but for the right to watch.
+            grant("list");
+            bind("rolebinding");
+            awaitCurrentPageWith("#summary", "1+ running", "Jobs outside the namespace " + cluster.namespace());
+            bind("clusterrolebinding");
+            awaitCurrentPageWith("#summary, #nodes", "1 running", "node-a");
+            cluster.add(node("node-b"));
+            awaitCurrentPageWith("#nodes", "node-b");
+            browser.eventually(() -> assertThat(browser.text("body")).doesNotContainIgnoringCase("hidden"));
+        }
+    }
+
+    private void bind(String kindOfBinding) {
+        cluster.kubectl("create", kindOfBinding, USER, "--clusterrole=" + USER, "--user=" + USER)
                 .orThrow();
-        openDashboard(cluster.sandbox().ports().of(Component.APISERVER), USER);
-        awaitCurrentPageWith("#summary, #nodes", "1 running", "busy");
-
-        // The watches that are open would go on, since the API server checks rights only when one starts.
-        cluster.kubectl("delete", "clusterrolebinding", USER).orThrow();
-        awaitCurrentPageWith("#summary, #queues", "? running", "Jobs are hidden", "Queues are hidden");
-        browser.eventually(() -> assertThat(browser.text("main")).doesNotContain("0 running", "first", "busy"));
-
-        cluster.kubectl("create", "rolebinding", USER, role, "--user=" + USER).orThrow();
-        awaitCurrentPageWith(
-                "#summary", "1+ running", "Jobs outside the namespace " + cluster.namespace() + " are hidden");
-
-        // The rights come back, but for the right to watch.
-        grant("list");
-        cluster.kubectl("create", "clusterrolebinding", USER, role, "--user=" + USER)
-                .orThrow();
-        cluster.add(node("added"));
-        awaitCurrentPageWith("#summary, #nodes", "1 running", "busy", "added");
-        browser.eventually(() -> assertThat(browser.text("body")).doesNotContainIgnoringCase("hidden"));
     }
 
     private void grant(String verbs) {
