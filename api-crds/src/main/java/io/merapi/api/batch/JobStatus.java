@@ -65,11 +65,11 @@ public record JobStatus(
         @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int retryCount,
 
-        @JsonPropertyDescription("The time from the job's first start to its end.") @Nullable
+        @JsonPropertyDescription("How long the job ran in all, without the time that it waited or was suspended. It is set when the job ends.") @Nullable
         String runningDuration,
 
         @JsonPropertyDescription("The controller's record of the job: the objects that it created, the pods that have"
-                + " finished, and the timers that run. Do not edit it.")
+                + " finished, the timers that run, and the history of its runs. Do not edit it.")
         Map<String, String> controlledResources,
 
         @JsonPropertyDescription("The phases that the job went through, newest last.")

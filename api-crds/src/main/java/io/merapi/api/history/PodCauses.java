@@ -25,8 +25,13 @@ public final class PodCauses {
         return disruption(pod)
                 .or(() -> Optional.of(
                         pod.isMarkedForDeletion()
-                                ? new Cause(CauseKind.DELETED, stopped(pod), "deleted before it ended")
+                                ? deletion(pod.metadata().name(), pod.spec().nodeName())
                                 : failure(pod)));
+    }
+
+    /** For a pod that was deleted without an eviction. */
+    public static Cause deletion(String pod, String node) {
+        return new Cause(CauseKind.DELETED, StoppedPod.of(pod, node), "deleted before it ended");
     }
 
     /** What the pod's DisruptionTarget condition says, if it has one. */

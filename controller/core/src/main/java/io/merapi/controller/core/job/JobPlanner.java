@@ -12,6 +12,8 @@ import io.merapi.controller.core.job.desired.LostPodPlanner;
 import io.merapi.controller.core.job.desired.PodCreationLimiter;
 import io.merapi.controller.core.job.desired.PodManifestFactories;
 import io.merapi.controller.core.job.desired.QuotaDeadlockBreaker;
+import io.merapi.controller.core.job.history.HistoryRecorder;
+import io.merapi.controller.core.job.history.RecordedHistory;
 import io.merapi.controller.core.job.lifecycle.JobStateMachine;
 import io.merapi.controller.core.job.lifecycle.PhaseTransition;
 import io.merapi.controller.core.job.lifecycle.SpecEdit;
@@ -89,8 +91,10 @@ public final class JobPlanner {
                 snapshot.cluster().nodes(),
                 JobAnnotations.forceDeletesLostPods(snapshot.job()),
                 now);
+        var recorder = new HistoryRecorder(snapshot, jobPods, now);
         PhaseTransition transition =
                 JobStateMachine.next(snapshot, jobPods, lost.problem().orElse(null), now);
+        RecordedHistory recorded = recorder.record(transition);
         var dependencies = new TaskDependencies(jobPods);
         boolean wantsPods = JobPhases.isActive(transition.phase())
                 && JobPhases.isActive(snapshot.phase())
@@ -126,8 +130,8 @@ public final class JobPlanner {
                                 dependencies,
                                 new PolicyTimers(transition.controlledResources()),
                                 now)
-                        .select(lost);
-        var desiredStatus = new DesiredJobStatus(snapshot, jobPods, transition, statusReason, now);
+                        .select(lost, recorded.stopping());
+        var desiredStatus = new DesiredJobStatus(snapshot, jobPods, transition, recorded, statusReason, now);
         boolean statusStale = desiredStatus.differsFromStored();
         Instant requeueAt = Stream.of(
                         statusStale ? planStatus(desiredStatus) : Optional.<Instant>empty(),

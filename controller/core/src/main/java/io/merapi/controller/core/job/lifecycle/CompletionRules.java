@@ -88,6 +88,16 @@ record CompletionRules(JobSnapshot snapshot, JobPods jobPods) {
                         List.of(task)));
     }
 
+    /** Adds the number of failed pods, if there are any, to the reason why the job completes. */
+    static StatusReason withFailedPods(StatusReason why, JobPods jobPods) {
+        int failed = jobPods.count(PodPhase.FAILED);
+        return failed == 0
+                ? why
+                : StatusReason.of(
+                        why.reason(),
+                        why.message() + "; completed with " + failed + (failed == 1 ? " failed pod" : " failed pods"));
+    }
+
     private static FinalPhase completed(String reason, String message) {
         return new FinalPhase(JobPhase.COMPLETED, StatusReason.of(reason, message));
     }

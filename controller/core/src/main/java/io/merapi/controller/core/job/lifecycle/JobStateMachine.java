@@ -46,6 +46,7 @@ public final class JobStateMachine {
     private final List<EventContent> events = new ArrayList<>();
     private JobPhase phase;
     private @Nullable StatusReason statusReason;
+    private List<TriggeredAction> applied = List.of();
     private int retryCount;
     private boolean restartsAll;
 
@@ -118,6 +119,7 @@ public final class JobStateMachine {
         return new PhaseTransition(
                 phase,
                 waitsForLostPod ? lostPod : statusReason,
+                applied,
                 retryCount,
                 version,
                 jobPods.tasks().stream().anyMatch(TaskPods::hasNewRemovalMarks),
@@ -188,6 +190,7 @@ public final class JobStateMachine {
     }
 
     private void applyPolicies(List<TriggeredAction> triggeredActions) {
+        applied = triggeredActions;
         TriggeredAction first = triggeredActions.getFirst();
         String message = first.policyEvent().describe(snapshot.ref().name()) + ", and the policy for that is "
                 + first.action().wire();
@@ -283,7 +286,8 @@ public final class JobStateMachine {
 
     /** Skips Completing, Aborting or Terminating for the phase that follows it, if no pod is left to stop. */
     private void enter(JobPhase next, StatusReason why) {
-        statusReason = why;
+        boolean completes = isActive(phase) && (next == JobPhase.COMPLETING || next == JobPhase.COMPLETED);
+        statusReason = completes ? CompletionRules.withFailedPods(why, jobPods) : why;
         phase = !jobPods.allStopped()
                 ? next
                 : switch (next) {
@@ -310,12 +314,10 @@ public final class JobStateMachine {
      * then.
      */
     private void updateRunningTime() {
-        boolean staged =
-                resolved.tasks().stream().anyMatch(task -> !task.dependencies().isEmpty());
         if (isSuspended(phase)) {
             runningTime.pause(now);
         } else if (phase == JobPhase.RUNNING
-                || (staged && phase == JobPhase.PENDING && jobPods.count(PodPhase.RUNNING) > 0)) {
+                || (resolved.hasDependencies() && phase == JobPhase.PENDING && jobPods.count(PodPhase.RUNNING) > 0)) {
             runningTime.start(now);
         }
     }

@@ -4,6 +4,7 @@ import io.merapi.api.Keys;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.batch.JobStatus;
 import io.merapi.controller.core.job.policy.PolicyTimers;
+import io.merapi.controller.core.job.policy.TriggeredAction;
 import io.merapi.controller.core.job.state.StatusReason;
 import io.merapi.controller.core.job.state.TaskPods;
 import io.merapi.controller.core.write.EventContent;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * that.
  *
  * @param reason null for a job that is proceeding normally, whose reason is selected later
+ * @param triggered the policies' actions that it carries out
  * @param marksPodsForRemoval whether it marks pods that the stored status does not
  * @param controlledResources the new status.controlledResources
  * @param events the events to record once it is stored
@@ -27,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 public record PhaseTransition(
         JobPhase phase,
         @Nullable StatusReason reason,
+        List<TriggeredAction> triggered,
         int retryCount,
         int version,
         boolean marksPodsForRemoval,

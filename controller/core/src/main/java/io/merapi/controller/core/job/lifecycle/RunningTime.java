@@ -8,7 +8,7 @@ import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 
-/** How long a job has run: from its first start, through restarts, but not while it is suspended. */
+/** The time that counts towards a job's deadline: from its first start, through restarts, but not while suspended. */
 public final class RunningTime {
     // The keys in status.controlledResources. Stored jobs depend on their spelling.
     private static final String STARTED_AT = JobProgress.STARTED_AT;
@@ -45,11 +45,9 @@ public final class RunningTime {
         return since().map(since -> since.plus(length).minus(ranBefore()).plusSeconds(1));
     }
 
-    /** The time since the job first started, including suspensions, or zero if it never started. */
-    public Duration sinceFirstStart(Instant now) {
-        return controlledResources.containsKey(STARTED_AT)
-                ? wholeSeconds(WireValues.timeOrEpoch(controlledResources.get(STARTED_AT)), now)
-                : Duration.ZERO;
+    /** Zero if the job never started. */
+    public Duration ranBy(Instant now) {
+        return since().map(since -> wholeSeconds(since, now)).orElse(Duration.ZERO).plus(ranBefore());
     }
 
     private String sinceKey() {
@@ -60,7 +58,8 @@ public final class RunningTime {
         return Optional.ofNullable(controlledResources.get(sinceKey())).map(WireValues::timeOrEpoch);
     }
 
-    private Duration ranBefore() {
+    /** The running time up to the last suspension. */
+    public Duration ranBefore() {
         try {
             return GoDurations.parse(controlledResources.getOrDefault(RAN_BEFORE, "0"));
         } catch (IllegalArgumentException e) {

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * A summary of a pod's container statuses, including those of init containers.
  *
  * @param exitCodes the non-zero exit codes, once the pod has finished
+ * @param startedAt when the first container other than an init container started; the epoch if no status says
  * @param endedAt when the last container exited; the epoch if the pod has not finished or no status says
  * @param startFailure why a container cannot be started, or null
  */
@@ -22,10 +23,11 @@ public record ContainerStatusFacts(
         boolean ready,
         int restarts,
         List<Integer> exitCodes,
+        Instant startedAt,
         Instant endedAt,
         @Nullable StartFailure startFailure) {
     private static final ContainerStatusFacts UNSTARTED =
-            new ContainerStatusFacts(false, 0, List.of(), Instant.EPOCH, null);
+            new ContainerStatusFacts(false, 0, List.of(), Instant.EPOCH, Instant.EPOCH, null);
 
     /** Why a container cannot be started, such as a failed image pull. */
     public record StartFailure(String reason, String message) {}
@@ -54,6 +56,11 @@ public record ContainerStatusFacts(
                         .filter(code -> code != 0)
                         .distinct()
                         .toList(),
+                status.containerStatuses().stream()
+                        .flatMap(container -> Stream.ofNullable(container.startedAt()))
+                        .filter(Instant.EPOCH::isBefore)
+                        .min(Comparator.naturalOrder())
+                        .orElse(Instant.EPOCH),
                 exits.stream()
                         .map(exit -> exit.finishedAt())
                         .max(Comparator.naturalOrder())

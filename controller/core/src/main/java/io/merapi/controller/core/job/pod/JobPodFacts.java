@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * by a kubelet's rejection
  * @param exceededLimits whether its kubelet evicted it for using more than it asked for
  * @param rejection null unless a kubelet rejected it
+ * @param stop null unless it has failed, is being deleted from a node, or is marked for eviction
  * @param runningOnNode its node while it is Running, and otherwise empty
  * @param termination null unless it is being deleted from a node
  * @param requestedGpuKind the GPU kind that it was created for; null once it is bound
@@ -46,6 +47,7 @@ public record JobPodFacts(
         boolean disrupted,
         boolean exceededLimits,
         @Nullable KubeletRejection rejection,
+        @Nullable PodStop stop,
         boolean bound,
         String runningOnNode,
         @Nullable TerminatingPod termination,
@@ -78,6 +80,7 @@ public record JobPodFacts(
         String failedFor = phase == PodPhase.FAILED ? PodDisruptions.reason(pod) : "";
         boolean rejectedByKubelet = KubeletRejectionClassifier.isRetriableElsewhere(pod);
         boolean disrupted = rejectedByKubelet || PodDisruptions.isDisrupted(pod);
+        ContainerStatusFacts containers = ContainerStatusFacts.of(pod);
         // Interned, since every pod of a job repeats these.
         return Optional.of(new JobPodFacts(
                 name,
@@ -95,6 +98,7 @@ public record JobPodFacts(
                 disrupted,
                 !disrupted && PodDisruptions.isEvictedByKubelet(pod) && !KubeletRejectionClassifier.isNodeAtFault(pod),
                 rejectedByKubelet ? KubeletRejection.of(pod) : null,
+                PodStop.of(pod, disrupted, rejectedByKubelet, containers.endedAt()),
                 pod.isBound(),
                 phase == PodPhase.RUNNING ? pod.spec().nodeName().intern() : "",
                 TerminatingPod.of(pod).orElse(null),
@@ -102,7 +106,7 @@ public record JobPodFacts(
                 metadata.annotations().getOrDefault(Keys.SPEC_REVISION, "").intern(),
                 Names.parseCanonicalInt(metadata.annotations().getOrDefault(Keys.JOB_VERSION, "-1")),
                 metadata.creationTimestamp(),
-                ContainerStatusFacts.of(pod)));
+                containers));
     }
 
     /** The same pod once it has a node. */
@@ -120,6 +124,7 @@ public record JobPodFacts(
                 disrupted,
                 exceededLimits,
                 rejection,
+                stop,
                 true,
                 runningOnNode,
                 termination,

@@ -1,5 +1,6 @@
 package io.merapi.controller.core.job.pod;
 
+import io.merapi.api.history.PodCauses;
 import io.merapi.api.pod.PartialPod;
 import io.merapi.api.pod.PartialPodStatus;
 import io.merapi.api.resources.Quantities;
@@ -105,11 +106,6 @@ final class PodDisruptions {
     }
 
     private static PartialPodStatus.@Nullable PartialCondition condition(PartialPod pod) {
-        for (PartialPodStatus.PartialCondition condition : pod.status().conditions()) {
-            if ("DisruptionTarget".equals(condition.type()) && !"False".equals(condition.status())) {
-                return condition;
-            }
-        }
-        return null;
+        return PodCauses.disruptionTarget(pod).orElse(null);
     }
 }

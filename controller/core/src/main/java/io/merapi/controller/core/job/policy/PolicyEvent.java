@@ -17,6 +17,10 @@ public record PolicyEvent(JobEvent type, String task, int index, List<Integer> e
         return type == JobEvent.POD_FAILED || type == JobEvent.POD_EVICTED || type == JobEvent.POD_PENDING;
     }
 
+    public boolean isPodStop() {
+        return type == JobEvent.POD_FAILED || type == JobEvent.POD_EVICTED;
+    }
+
     boolean isResult() {
         return type == JobEvent.POD_FAILED || type == JobEvent.TASK_COMPLETED;
     }

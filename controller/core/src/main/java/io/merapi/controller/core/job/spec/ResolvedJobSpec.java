@@ -293,6 +293,11 @@ public record ResolvedJobSpec(
         return errors.isEmpty();
     }
 
+    /** Whether any task has dependsOn. */
+    public boolean hasDependencies() {
+        return tasks().stream().anyMatch(task -> !task.dependencies().isEmpty());
+    }
+
     /**
      * How many pods must start for the job to be Running, and succeed for it to be Completed. With minAvailable 0 that
      * is one.

@@ -292,6 +292,10 @@ public final class TaskPods {
         return created.get(index) && !finished.get(index) && !running.get(index);
     }
 
+    public boolean hasFinished(int index) {
+        return finished.get(index);
+    }
+
     public boolean hasFailed(int index) {
         return failed.get(index);
     }

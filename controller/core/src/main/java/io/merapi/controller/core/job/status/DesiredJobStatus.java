@@ -14,6 +14,9 @@ import io.merapi.api.batch.JobStatus;
 import io.merapi.api.batch.TaskCounts;
 import io.merapi.controller.core.facts.PodPhase;
 import io.merapi.controller.core.job.desired.DependentResources;
+import io.merapi.api.history.HistoryFormat;
+import io.merapi.api.history.JobHistory;
+import io.merapi.controller.core.job.history.RecordedHistory;
 import io.merapi.controller.core.job.lifecycle.PhaseTransition;
 import io.merapi.controller.core.job.lifecycle.RunningTime;
 import io.merapi.controller.core.job.lifecycle.UserCommands;
@@ -51,16 +54,18 @@ public final class DesiredJobStatus {
     private final JobSnapshot snapshot;
     private final JobStatus stored;
     private final PhaseTransition transition;
+    private final RecordedHistory recorded;
     private final JobPhase phase;
     private final StatusReason statusReason;
     private final Instant now;
     private final JobStatus desired;
 
     public DesiredJobStatus(
-            JobSnapshot snapshot, JobPods jobPods, PhaseTransition transition, StatusReason statusReason, Instant now) {
+            JobSnapshot snapshot, JobPods jobPods, PhaseTransition transition, RecordedHistory recorded, StatusReason statusReason, Instant now) {
         this.snapshot = snapshot;
         this.stored = snapshot.status();
         this.transition = transition;
+        this.recorded = recorded;
         this.phase = transition.phase();
         this.statusReason = statusReason;
         this.now = now;
@@ -102,7 +107,7 @@ public final class DesiredJobStatus {
     }
 
     private boolean hasNewPhaseOrDecision() {
-        return phase != snapshot.phase() || transition.hasDecisionNotIn(stored);
+        return phase != snapshot.phase() || transition.hasDecisionNotIn(stored) || recorded.hasNewInterruption();
     }
 
     private boolean hasNewResults() {
@@ -137,6 +142,7 @@ public final class DesiredJobStatus {
         var controlledResources = new LinkedHashMap<>(transition.controlledResources());
         new DependentResources(snapshot).writeTo(controlledResources, phase);
         controlledResources.compute(OUTCOME, (_, _) -> outcome());
+        HistoryFormat.writeTo(controlledResources, recorded.history());
         List<JobCondition> conditions = conditions(jobPods);
         // A job that finished under Volcano's controller has counters but no recorded results, and its pods may have
         // been deleted.
@@ -160,12 +166,24 @@ public final class DesiredJobStatus {
                 keepResults ? stored.taskStatusCount() : taskCounts(jobPods),
                 transition.version(),
                 transition.retryCount(),
-                entersNewPhase() && phase.isFinal()
-                        ? GoDurations.format(new RunningTime(controlledResources).sinceFirstStart(now))
-                        : stored.runningDuration(),
+                runningDuration(),
                 controlledResources,
                 conditions,
                 stored.otherFields());
+    }
+
+    /** Null until the job ends. A job that ran only under a controller that kept no history has no runs to add up. */
+    private @Nullable String runningDuration() {
+        if (!entersNewPhase()) {
+            return stored.runningDuration();
+        }
+        JobHistory history = recorded.history();
+        return !phase.isFinal()
+                ? null
+                : GoDurations.format(
+                        history.runs().isEmpty()
+                                ? new RunningTime(transition.controlledResources()).ranBy(now)
+                                : history.runningTime(now));
     }
 
     /** Null while the job may go on, which includes one that is suspended by annotation. */

@@ -24,6 +24,7 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Selects the reason and message for the status of an active job: the first problem that blocks it, or else its
@@ -56,10 +57,12 @@ public final class StatusReasonSelector {
                 : group.spec().queueOrDefault();
     }
 
-    public StatusReason select(LostPodPlanner lostPods) {
+    /** {@code stopping} is the reason to show while the job's evicted pods terminate, and otherwise null. */
+    public StatusReason select(LostPodPlanner lostPods, @Nullable StatusReason stopping) {
         StatusReason statusReason = invalidSpec()
                 .or(() -> PolicyRunTime.reasonAt(RunTimeRecord.Stage.APPROACHING, snapshot))
                 .or(lostPods::problem)
+                .or(() -> Optional.ofNullable(stopping))
                 .or(new DependentResources(snapshot)::problem)
                 .or(this::podGroupProblem)
                 .or(this::podCreationProblem)
