@@ -65,7 +65,9 @@ public record JobStatus(
         @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int retryCount,
 
-        @JsonPropertyDescription("How long the job ran in all, without the time that it waited or was suspended. It is set when the job ends.") @Nullable
+        @JsonPropertyDescription(
+                "How long the job ran in all, without the time that it waited or was suspended. It is set when the job ends.")
+        @Nullable
         String runningDuration,
 
         @JsonPropertyDescription("The controller's record of the job: the objects that it created, the pods that have"

@@ -18,6 +18,7 @@ import io.merapi.simulation.actors.UserLimitActors;
 import io.merapi.simulation.checkers.DeviceChecker;
 import io.merapi.simulation.checkers.InfiniteLoopGuard;
 import io.merapi.simulation.checkers.InvariantViolation;
+import io.merapi.simulation.checkers.JobHistoryChecker;
 import io.merapi.simulation.checkers.LivenessChecker;
 import io.merapi.simulation.checkers.LoggedErrorChecker;
 import io.merapi.simulation.checkers.NodeOvercommitChecker;
@@ -71,6 +72,7 @@ final class Simulation {
         cluster = SimulatedCluster.of(seed);
         cluster.clock().beforeEachTask(this::beforeEachTask);
         var _ = new WriteChecker(cluster);
+        var _ = new JobHistoryChecker(cluster);
         cluster.inMemory().startGarbageCollector();
         liveness = new LivenessChecker(cluster);
         nodes = new NodeFaultInjector(cluster);

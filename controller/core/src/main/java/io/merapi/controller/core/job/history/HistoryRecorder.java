@@ -8,6 +8,7 @@ import io.merapi.api.history.HistoryFormat;
 import io.merapi.api.history.JobHistory;
 import io.merapi.api.history.PodEvent;
 import io.merapi.api.history.Run;
+import io.merapi.api.history.VictimStatus;
 import io.merapi.controller.core.facts.PodPhase;
 import io.merapi.controller.core.job.lifecycle.PhaseTransition;
 import io.merapi.controller.core.job.lifecycle.RunningTime;
@@ -169,7 +170,8 @@ public final class HistoryRecorder {
 
     /** A pod's result is new in exactly one status write, so each failure is recorded once. */
     private List<PodEvent> failures(PhaseTransition transition, @Nullable Cause ending) {
-        String endingPod = ending == null || ending.pod() == null ? "" : ending.pod().name();
+        String endingPod =
+                ending == null || ending.pod() == null ? "" : ending.pod().name();
         var policyOfPod = new HashMap<String, String>();
         transition.triggered().forEach(triggered -> {
             PolicyEvent event = triggered.policyEvent();
@@ -212,9 +214,10 @@ public final class HistoryRecorder {
                 .collect(Collectors.groupingBy(Interruption::key, LinkedHashMap::new, Collectors.toList()))
                 .values()
                 .stream()
-                .filter(together -> together.stream().anyMatch(Interruption::begun))
-                .map(together -> new PodEvent(
-                        together.getLast().atOr(now), together.getFirst().cause(), together.size() - 1))
+                .flatMap(together -> together.reversed().stream()
+                        .filter(Interruption::begun)
+                        .limit(1)
+                        .map(named -> new PodEvent(together.getLast().atOr(now), named.cause(), together.size() - 1)))
                 .toList();
     }
 
@@ -225,12 +228,19 @@ public final class HistoryRecorder {
         }
         return ObservedPods.foremost(pods.interruptions.stream().filter(interruption -> {
                     JobPodFacts present = snapshot.pods().get(interruption.pod().name());
-                    return present != null && present.uid().equals(interruption.pod().uid());
+                    return present != null
+                            && present.uid().equals(interruption.pod().uid());
                 }))
                 .map(Interruption::cause)
-                .map(cause -> cause.kind() == CauseKind.DELETED
-                        ? StatusReason.of("WaitingForOldPods", "a pod was deleted; waiting for it to stop")
-                        : StatusReason.of(cause.kind().wire(), cause.message() + "; waiting for the pods to stop"))
+                .map(HistoryRecorder::whileStopping)
                 .orElse(null);
+    }
+
+    private static StatusReason whileStopping(Cause cause) {
+        if (cause.kind() == CauseKind.DELETED) {
+            return StatusReason.of("WaitingForOldPods", "a pod was deleted; waiting for it to stop");
+        }
+        VictimStatus victim = VictimStatus.of(cause);
+        return StatusReason.of(victim.reason(), victim.message() + "; waiting for its pods to stop");
     }
 }

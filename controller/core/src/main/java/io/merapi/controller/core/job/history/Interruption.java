@@ -18,17 +18,33 @@ import org.jspecify.annotations.Nullable;
  * <p>Such a pod is seen in every plan until it is gone, and the history has no room to list 10,000 of them. So whether
  * it is recorded already is decided by its cause and its time.
  *
+ * @param stated the cause that the pod itself gives
  * @param at when it began; null if the pod does not say
  * @param begun false while the pod is only marked for an eviction, which may yet be called off
  */
-record Interruption(JobPodFacts pod, Cause cause, @Nullable Instant at, boolean begun) {
+record Interruption(
+        JobPodFacts pod,
+        Cause stated,
+        boolean nodeUnreachable,
+        @Nullable Instant at,
+        boolean begun) {
     /** An interruption with no time is taken to be the same as one of its cause that was recorded this recently. */
     private static final Duration RECENT = Duration.ofMinutes(1);
 
     /** What the pods that are stopped together have in common. */
     record Key(CauseKind kind, String message) {}
 
+    static Cause lostWithNode(@Nullable StoppedPod pod) {
+        return new Cause(CauseKind.NODE_LOST, pod, "the node is unreachable");
+    }
+
+    /** Kubernetes evicts the pods of a dead node as it does for any taint, and an administrator may delete them. */
+    Cause cause() {
+        return nodeUnreachable && stated.preemptor().isEmpty() ? lostWithNode(stated.pod()) : stated;
+    }
+
     Key key() {
+        Cause cause = cause();
         return new Key(cause.kind(), cause.message());
     }
 
@@ -39,12 +55,12 @@ record Interruption(JobPodFacts pod, Cause cause, @Nullable Instant at, boolean 
     boolean isRecordedIn(JobHistory history, Instant now) {
         Instant time = atOr(now.minus(RECENT));
         List<PodEvent> events = history.podEvents();
-        boolean tooOldToKeep =
-                events.size() == JobHistory.MAX_POD_EVENTS && events.stream().noneMatch(event -> time.isAfter(event.at()) );
+        boolean tooOldToKeep = events.size() == JobHistory.MAX_POD_EVENTS
+                && events.stream().noneMatch(event -> time.isAfter(event.at()));
         return tooOldToKeep
                 || events.stream()
-                        .anyMatch(event -> hasCause(event.cause())
-                                && (!time.isAfter(event.at()) || isDeletionOfSamePod(event.cause(), event.at())))
+                        .anyMatch(event -> isNamedBy(event.cause(), event.at())
+                                || (mayHaveHad(event.cause()) && !time.isAfter(event.at())))
                 || endedARunOf(history, time);
     }
 
@@ -56,9 +72,8 @@ record Interruption(JobPodFacts pod, Cause cause, @Nullable Instant at, boolean 
             Cause ended = run.cause();
             if (end != null
                     && ended != null
-                    && hasCause(ended)
-                    && !pod.created().isAfter(end)
-                    && (time.isBefore(nextStart) || isDeletionOfSamePod(ended, end))) {
+                    && (isNamedBy(ended, end)
+                            || (mayHaveHad(ended) && !pod.created().isAfter(end) && time.isBefore(nextStart)))) {
                 return true;
             }
             nextStart = run.start();
@@ -66,16 +81,28 @@ record Interruption(JobPodFacts pod, Cause cause, @Nullable Instant at, boolean 
         return false;
     }
 
-    /** A recorded message may have a policy's action at its end. */
     boolean hasCause(Cause recorded) {
+        return matches(recorded, cause());
+    }
+
+    /** Its node may have been reachable then and not now, or the other way round. */
+    private boolean mayHaveHad(Cause recorded) {
+        return matches(recorded, stated) || (stated.preemptor().isEmpty() && matches(recorded, lostWithNode(null)));
+    }
+
+    /** A recorded message may have a policy's action at its end. */
+    private static boolean matches(Cause recorded, Cause cause) {
         return recorded.kind() == cause.kind() && recorded.message().startsWith(cause.message());
     }
 
-    /** The time of a plain deletion is not stable: the API server moves it when the grace period is cut short. */
-    private boolean isDeletionOfSamePod(Cause recorded, Instant recordedAt) {
+    /**
+     * A pod's cause and time can change while it terminates: the garbage collector sets a condition of its own, and the API
+     * server moves the time of a deletion when the grace period is cut short.
+     */
+    private boolean isNamedBy(Cause recorded, Instant recordedAt) {
         StoppedPod stopped = recorded.pod();
-        return !pod.disrupted()
-                && stopped != null
+        return stopped != null
+                && !stopped.failed()
                 && stopped.name().equals(pod.name())
                 && pod.created().isBefore(recordedAt);
     }

@@ -26,8 +26,6 @@ final class ObservedPods {
     /** A time that is further ahead than this comes from a wrong clock, and is ignored. */
     private static final Duration MAX_CLOCK_SKEW = Duration.ofMinutes(1);
 
-    static final String UNREACHABLE = "the node is unreachable";
-
     private final JobSnapshot snapshot;
     private final Instant now;
 
@@ -82,23 +80,14 @@ final class ObservedPods {
         }
         if (stop != null && stop.cause().kind() != CauseKind.FAILED) {
             Instant at = stop.at();
+            StoppedPod stopped = stop.cause().pod();
             interruptions.add(new Interruption(
                     pod,
-                    withNodeState(stop.cause()),
+                    stop.cause(),
+                    stopped != null && isUnreachable(stopped.node()),
                     at == null || at.isAfter(now.plus(MAX_CLOCK_SKEW)) ? null : at,
                     deleted || pod.terminating() || pod.phase().finished()));
         }
-    }
-
-    /** Kubernetes evicts the pods of a dead node as it does for any taint, and an administrator may delete them. */
-    private Cause withNodeState(Cause cause) {
-        StoppedPod pod = cause.pod();
-        return pod != null
-                        && cause.kind() != CauseKind.NODE_LOST
-                        && cause.preemptor().isEmpty()
-                        && isUnreachable(pod.node())
-                ? new Cause(CauseKind.NODE_LOST, pod, UNREACHABLE)
-                : cause;
     }
 
     boolean isUnreachable(String node) {

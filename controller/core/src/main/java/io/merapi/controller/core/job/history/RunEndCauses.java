@@ -59,8 +59,8 @@ record RunEndCauses(
                 .or(() -> ObservedPods.foremost(pods.interruptions.stream()))
                 .map(interruption -> interruption.cause().ofWholeGang())
                 .or(() -> pods.anyGone
-                        ? Optional.of(Cause.of(
-                                CauseKind.UNKNOWN, "a pod was gone by this time, and nothing recorded why"))
+                        ? Optional.of(
+                                Cause.of(CauseKind.UNKNOWN, "a pod was gone by this time, and nothing recorded why"))
                         : Optional.empty());
     }
 
@@ -123,10 +123,7 @@ record RunEndCauses(
                 .or(() -> pods.running.stream()
                         .filter(pod -> pods.isUnreachable(pod.runningOnNode()))
                         .min(Comparator.comparing(JobPodFacts::name))
-                        .map(pod -> new Cause(
-                                CauseKind.NODE_LOST,
-                                StoppedPod.of(pod.name(), pod.runningOnNode()),
-                                ObservedPods.UNREACHABLE)))
+                        .map(pod -> Interruption.lostWithNode(StoppedPod.of(pod.name(), pod.runningOnNode()))))
                 .or(() -> latestOfRun(cause -> cause.kind().isDisruption()))
                 .map(Cause::ofWholeGang);
     }

@@ -47,7 +47,9 @@ public final class RunningTime {
 
     /** Zero if the job never started. */
     public Duration ranBy(Instant now) {
-        return since().map(since -> wholeSeconds(since, now)).orElse(Duration.ZERO).plus(ranBefore());
+        return since().map(since -> wholeSeconds(since, now))
+                .orElse(Duration.ZERO)
+                .plus(ranBefore());
     }
 
     private String sinceKey() {

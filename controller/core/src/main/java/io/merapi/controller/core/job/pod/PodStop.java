@@ -29,7 +29,8 @@ public record PodStop(Cause cause, @Nullable Instant at) {
         }
         if (pod.isMarkedForDeletion()) {
             return pod.isBound()
-                    ? new PodStop(PodCauses.deletion(pod.metadata().name(), pod.spec().nodeName()), deletionStart(pod))
+                    ? new PodStop(
+                            PodCauses.deletion(pod.metadata().name(), pod.spec().nodeName()), deletionStart(pod))
                     : null;
         }
         return pod.status().phase().equals("Failed") ? new PodStop(PodCauses.failure(pod), ended.orElse(null)) : null;

@@ -12,10 +12,10 @@ import io.merapi.api.batch.JobPhase;
 import io.merapi.api.batch.JobState;
 import io.merapi.api.batch.JobStatus;
 import io.merapi.api.batch.TaskCounts;
-import io.merapi.controller.core.facts.PodPhase;
-import io.merapi.controller.core.job.desired.DependentResources;
 import io.merapi.api.history.HistoryFormat;
 import io.merapi.api.history.JobHistory;
+import io.merapi.controller.core.facts.PodPhase;
+import io.merapi.controller.core.job.desired.DependentResources;
 import io.merapi.controller.core.job.history.RecordedHistory;
 import io.merapi.controller.core.job.lifecycle.PhaseTransition;
 import io.merapi.controller.core.job.lifecycle.RunningTime;
@@ -61,7 +61,12 @@ public final class DesiredJobStatus {
     private final JobStatus desired;
 
     public DesiredJobStatus(
-            JobSnapshot snapshot, JobPods jobPods, PhaseTransition transition, RecordedHistory recorded, StatusReason statusReason, Instant now) {
+            JobSnapshot snapshot,
+            JobPods jobPods,
+            PhaseTransition transition,
+            RecordedHistory recorded,
+            StatusReason statusReason,
+            Instant now) {
         this.snapshot = snapshot;
         this.stored = snapshot.status();
         this.transition = transition;

@@ -44,7 +44,13 @@ class JobRestartTest {
         assertThat(job.events())
                 .contains(EventContent.normal(
                         "ExecuteAction", "pod j-w-1 failed with exit code 1, and the policy for that is RestartJob"));
-        assertThat(job.status().controlledResources()).containsOnlyKeys("merapi.io/created.w", "merapi.io/started-at");
+        assertThat(job.status().controlledResources())
+                .containsOnlyKeys(
+                        "merapi.io/created.w",
+                        "merapi.io/started-at",
+                        "merapi.io/history.run-0001",
+                        "merapi.io/history.run-0002",
+                        "merapi.io/history.pod-0001");
     }
 
     @Test

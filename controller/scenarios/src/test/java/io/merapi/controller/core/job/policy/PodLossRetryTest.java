@@ -11,6 +11,7 @@ import io.merapi.controller.core.fixture.JobFixture;
 import io.merapi.controller.core.job.plan.JobAction;
 import io.merapi.controller.core.job.plan.JobPlan;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -83,7 +84,9 @@ class PodLossRetryTest {
     @Test
     void aVictimSpendsNoRetryThoughAStatusThatSawItRunLandsAfterItWent() {
         JobFixture job = job(policy("PodEvicted", "RestartJob", "timeout: '5s'"), task("w", 1))
-                .startPods()
+                .startPods();
+        // The history takes two evictions within one second for one, so the second leaves the status as it is.
+        job.skip(job.now().until(job.now().truncatedTo(ChronoUnit.SECONDS).plusSeconds(2)))
                 .editPod("j-w-0", FAILED_VICTIM)
                 .delete("j-w-0");
         for (int tenths = 0; job.pods().isEmpty(); tenths++) {
