@@ -1,9 +1,9 @@
 package io.merapi.cli.queues;
 
-import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.api.Keys;
+import io.merapi.api.gpu.VendorLabels;
 import io.merapi.api.queuetree.QueueTree;
 import io.merapi.api.resources.DeviceResources;
-import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param gauges its usage of CPU, memory and GPUs, against its deserved share
  * @param devices the same for the DRA devices that it uses or deserves, by {@code deviceclass/CLASS} and by each of their
- *     capacities
+ *     capacities, and for the GPUs of one vendor or kind that its spec.deserved names
  * @param overShare the resources of {@code gauges} and {@code devices} of which it uses more than its share
  */
 public record QueueSummary(
@@ -103,8 +103,11 @@ public record QueueSummary(
                     .map(facts -> ((QueueFacts) facts).allocated())
                     .orElse(Map.of());
             Map<String, Long> share = shareOf(queue, children);
-            List<String> devices = Stream.concat(used.keySet().stream(), share.keySet().stream())
-                    .filter(DeviceResources::isDevice)
+            List<String> devices = Stream.concat(
+                            Stream.concat(used.keySet().stream(), share.keySet().stream())
+                                    .filter(DeviceResources::isDevice),
+                            statedShares(queue).stream()
+                                    .filter(name -> VendorLabels.isGpu(name) || name.startsWith(Keys.GPU_OF_KIND)))
                     .distinct()
                     .sorted()
                     .toList();
@@ -140,20 +143,25 @@ public record QueueSummary(
          * out, since the scheduler ignores it.
          */
         private boolean isOverShare(StoredObject queue, String resource, long used, long share) {
-            JsonNode stated = queue.spec().path("deserved");
-            boolean leftOut = share == 0
-                    && deservedFromSpec
-                    && !stated.isEmpty()
-                    && stated.propertyStream()
-                            .map(Map.Entry::getKey)
-                            .noneMatch(name -> name.equals(resource)
-                                    || (Quantities.countsGpus(name) && Quantities.countsGpus(resource)));
+            Set<String> stated = statedShares(queue);
+            boolean leftOut = share == 0 && !stated.isEmpty() && !stated.contains(resource);
             return jobsByQueue != null
                     && !QueueTree.isRoot(queue.name())
                     && !leftOut
                     && used > share
                     && !ResourceUtilization.rounded(resource, used)
                             .equals(ResourceUtilization.rounded(resource, share));
+        }
+
+        /** The resources of the queue's spec.deserved, if the scheduler goes by it. */
+        private Set<String> statedShares(StoredObject queue) {
+            return deservedFromSpec
+                    ? queue.spec()
+                            .path("deserved")
+                            .propertyStream()
+                            .map(Map.Entry::getKey)
+                            .collect(Collectors.toSet())
+                    : Set.of();
         }
 
         private int count(StoredObject queue, Predicate<JobSummary> which, String... statusFields) {

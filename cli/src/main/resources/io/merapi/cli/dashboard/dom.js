@@ -4,7 +4,7 @@
 /**
  * @typedef {{tag: string, props: Record<string, any>, children: (Markup | string)[]}} Markup
  * @typedef {Markup | string | number | false | null | undefined} Child
- * @typedef {Child | Children[]} Children
+ * @typedef {Child | any[]} Children one child, or lists of them to any depth
  */
 
 const SVG = "http://www.w3.org/2000/svg";

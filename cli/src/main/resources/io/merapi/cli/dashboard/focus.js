@@ -1,6 +1,7 @@
 // Moves the focus and the scroll position between the overview and the view of a job, as loading a page would.
 
-let shownJob = "";
+/** @type {string | undefined} */
+let shownJob;
 let overview = { scroll: 0, panel: "", link: "" };
 
 /**
@@ -17,15 +18,17 @@ export function keepPlace(job, drawContent) {
     overview = { scroll: scrollY, panel: focused?.closest(".panel")?.id ?? "", link: focused?.getAttribute("href") ?? "" };
   }
   drawContent();
-  if (job === previous) return;
+  // The browser could not scroll to the panel that the URL names, since the page was empty when it loaded.
+  if (previous === undefined) document.getElementById(location.hash.slice(1))?.scrollIntoView();
+  if (previous === undefined || job === previous) return;
   const links = job ? [] : [...(document.getElementById(overview.panel)?.querySelectorAll("a") ?? [])];
   const target = links.find((link) => link.getAttribute("href") === overview.link) ?? document.getElementById("content");
   target?.focus({ preventScroll: true });
   scrollTo(0, job ? 0 : overview.scroll);
 }
 
-// A link to a panel must not put the panel's title behind the header, whose height depends on the notes.
+// What is scrolled to, and the axis of a timeline, must stay clear of the header, whose height depends on the notes.
 const header = /** @type {HTMLElement} */ (document.querySelector("header"));
 new ResizeObserver(() => {
-  document.documentElement.style.scrollPaddingTop = `${header.offsetHeight + 8}px`;
+  document.documentElement.style.setProperty("--header-height", `${header.offsetHeight}px`);
 }).observe(header);

@@ -29,7 +29,7 @@ export function queuesPanel({ state, params }) {
   const queues = state.queues.filter((queue) => !chosen || chosen.has(queue.name));
   const { rows, pager } = paged("queues", queues, 20);
   const withDevices = queues.some((queue) => queue.devices.length);
-  return panel({ id: "queues", title: "Queues", hint: state.shares ? "used/share; the mark on a bar is the share" : "used" },
+  return panel({ id: "queues", title: "Queues", hint: state.shares ? "used/share, which the bar marks" : "used" },
     rows.length
       ? table(withDevices ? [...COLUMNS, { title: "Devices", class: "gauge" }] : COLUMNS, rows.map((queue) => ({
         key: queue.name,
@@ -56,6 +56,7 @@ function nameCell({ capacity }, queue, chosen) {
   return h("div", { style: { "padding-left": `${Math.min(queue.depth, 6) * 14}px` } },
     link({ queue: queue.name === chosen ? "" : queue.name }, {}, queueName(queue.name)),
     queue.state && queue.state !== "Open" && [" ", h("span", { class: "badge" }, queue.state)],
+    queue.overShare.length > 0 && [" ", h("span", { class: "badge warning" }, "over share")],
     isRoot(queue) && capacity.nodes > 0 && h("span", { class: "soft" },
       ` capacity of ${counted(capacity.nodes, "node")}`, capacity.outOfService > 0 && `, ${capacity.outOfService} out of service`));
 }
@@ -77,12 +78,12 @@ function deviceCell(state, queue) {
 function gaugeCell(state, queue, gauge) {
   if (isRoot(queue)) return capacityCell(state, gauge);
   if (!gauge.used && !gauge.of) return h("span", { class: "soft" }, "-");
-  if (!state.shares) return usedText(gauge);
-  return [
-    gauge.text,
-    queue.overShare.includes(gauge.resource) && [" ", h("span", { class: "badge warning" }, "over share")],
-    bar([{ colour: queueColour(queue.name), amount: gauge.used }], Math.max(gauge.used, gauge.of), gauge.of),
-  ];
+  const isOver = queue.overShare.includes(gauge.resource);
+  // The share is hidden from the user, or the queue's spec.deserved leaves this resource out.
+  if (!gauge.of && !isOver) return usedText(gauge);
+  return h("div", { class: "meter" },
+    isOver ? h("strong", { class: "warning" }, gauge.text) : gauge.text,
+    bar([{ colour: queueColour(queue.name), amount: gauge.used }], Math.max(gauge.used, gauge.of), gauge.of));
 }
 
 /** @param {Gauge} gauge */
@@ -104,8 +105,7 @@ function capacityCell(state, ofQueues) {
   const parts = state.queues.filter((queue) => queue.depth === 1).map((queue) =>
     ({ colour: queueColour(queue.name), amount: sameResource([...queue.gauges, ...queue.devices])?.used ?? 0 }));
   const rest = inUse.used - parts.reduce((sum, part) => sum + part.amount, 0);
-  return [
+  return h("div", { class: "meter" },
     `${usedText(inUse)}/${ofNodes.text.split("/")[1]}`,
-    bar([...parts, { colour: queueColour(""), amount: rest }], Math.max(inUse.used, ofNodes.of)),
-  ];
+    bar([...parts, { colour: queueColour(""), amount: rest }], Math.max(inUse.used, ofNodes.of)));
 }

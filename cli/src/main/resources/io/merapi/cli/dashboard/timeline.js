@@ -7,7 +7,7 @@ import { jobTrack, trackLegend } from "./job-track.js";
 import { jobId } from "./jobs.js";
 import { paged } from "./paging.js";
 import { runCauses } from "./run-causes.js";
-import { lastChangeIn, runsOf } from "./runs.js";
+import { droppedRuns, lastChangeIn, runsOf } from "./runs.js";
 import { rangePicker } from "./time-range.js";
 import { trackRow, tracks } from "./track.js";
 import { emptyNote, jobLink, panel, queueName, stateBadge } from "./widgets.js";
@@ -50,12 +50,23 @@ function jobsInRange({ jobs, range, now }) {
  * @param {Job} job
  */
 function label({ state, now }, job) {
-  const runs = runsOf(job, now);
-  const ran = runs.reduce((sum, run) => sum + run.end - run.start, 0);
   const devices = state.jobDevices[jobId(job)];
   return h("div", { class: "job-label" },
     h("span", {}, jobLink(job), devices && [" ", h("span", { class: "soft devices" }, devices)]),
     queueName(job.queue),
     h("span", {}, stateBadge(job)),
-    h("span", { class: "soft" }, runs.length ? `ran ${runs[0].number > 1 ? "over " : ""}${duration(ran)}` : "never ran"));
+    h("span", { class: "soft" }, runningTime(job, now)));
+}
+
+/**
+ * The sum of the runs, without the waits between them.
+ *
+ * @param {Job} job
+ * @param {number} now
+ */
+function runningTime(job, now) {
+  const runs = runsOf(job, now);
+  // A PodGroup may have run without a scheduler that records runs.
+  if (!runs.length) return job.started ? "" : "never ran";
+  return `ran ${droppedRuns(job) ? "over " : ""}${duration(runs.reduce((sum, run) => sum + run.end - run.start, 0))}`;
 }

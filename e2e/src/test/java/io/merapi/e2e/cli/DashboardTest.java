@@ -58,11 +58,11 @@ public class DashboardTest {
             browser.open(address(cluster, dashboard));
             UnaryOperator<String> text = id -> browser.text("#" + id);
             cluster.eventually(() -> assertThat(text.apply("queues") + text.apply("nodes") + text.apply("timeline"))
-                    .contains("team", "3/3", "small", "first Running"));
+                    .containsSubsequence("team", "3/3", "small", "/first", "Running"));
 
             workloads.submit(GpuCommandsTest.model("model", "4Gi").replace("inference", "team"));
             cluster.eventually(() -> assertThat(text.apply("gpus") + text.apply("timeline"))
-                    .contains("shared by 4", "0.25/1", "4Gi/16Gi", "deployment/model Running 0.25 GPU"));
+                    .contains("shared by 4", "0.25/1", "4Gi/16Gi", "deployment/model 0.25 GPU"));
 
             String markup = "<img src=x onerror=alert(1)>";
             workloads.submit(
@@ -77,7 +77,7 @@ public class DashboardTest {
             browser.find("input[name=search]").sendKeys("second");
             assertThat(text.apply("waiting") + text.apply("timeline"))
                     .contains("second")
-                    .doesNotContain("first", markup);
+                    .doesNotContain("/first", markup);
             assertThat(browser.errors()).isEmpty();
         }
     }
