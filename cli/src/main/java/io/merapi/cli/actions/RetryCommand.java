@@ -8,14 +8,19 @@ import io.merapi.api.Owners;
 import io.merapi.api.batch.CancelAndRetry;
 import io.merapi.api.batch.Job;
 import io.merapi.api.flow.FlowPhase;
+import io.merapi.api.flow.FlowStep;
 import io.merapi.api.flow.JobFlow;
+import io.merapi.api.flow.JobTemplate;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.options.ClusterOptions;
+import io.merapi.controller.core.jobflow.StepRequests;
 import io.merapi.inmemory.store.StoredObject;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -83,6 +88,7 @@ public final class RetryCommand implements Callable<Integer> {
         if (!canRetry) {
             throw hasNotFailed(flow);
         }
+        refuseToDeleteVolumes(flow.as(JobFlow.class).orElseThrow(() -> unreadable(flow)));
         request(flow);
         return () -> {
             if (targets.await(flow, now -> now.annotation(Keys.RETRY).isEmpty()).isEmpty()) {
@@ -92,6 +98,31 @@ public final class RetryCommand implements Callable<Integer> {
             }
             cluster.terminal().line(nameOf(flow) + " retried");
         };
+    }
+
+    /** The controller would keep the volumes and run the step as it was, which the user may not want either. */
+    private void refuseToDeleteVolumes(JobFlow flow) {
+        String namespace = flow.getMetadata().getNamespace();
+        Map<String, Job> atRisk = cluster.api().list(Job.class, namespace, "").stream()
+                .filter(job -> job.ownerUid().equals(flow.getMetadata().getUid()) && !job.isTerminating())
+                .flatMap(job -> job.as(Job.class).stream())
+                .filter(job -> CancelAndRetry.canRetry(job) && StepRequests.ownsVolumes(job))
+                .collect(Collectors.toMap(job -> job.getMetadata().getName(), job -> job));
+        for (FlowStep step :
+                flow.getSpec() == null ? List.<FlowStep>of() : flow.getSpec().flows()) {
+            String name = step.jobName(flow.getMetadata().getName());
+            Job job = atRisk.get(name);
+            if (job != null
+                    && cluster.api()
+                            .find(JobTemplate.class, namespace, step.nameOrEmpty())
+                            .flatMap(template -> template.as(JobTemplate.class))
+                            .filter(template -> StepRequests.isOutdated(job, StepRequests.jobSpec(step, template)))
+                            .isPresent()) {
+                throw new CommandException("step " + step.nameOrEmpty() + " has changed, and replacing vcjob/" + name
+                        + " would delete its volumes. Undo the change, or give up the volumes and retry again after: "
+                        + commands.kubectl("delete", "vcjob", name));
+            }
+        }
     }
 
     private void request(StoredObject target) {

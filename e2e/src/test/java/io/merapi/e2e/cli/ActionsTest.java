@@ -100,7 +100,8 @@ class ActionsTest {
 
         merapi("retry f").orThrow();
         awaitFlow("Failed");
-        assertThat(cluster.get(Job.class, "f-b").getStatus().controlledResources()).containsKey(Keys.RETRY);
+        assertThat(cluster.get(Job.class, "f-b").getStatus().controlledResources())
+                .containsKey(Keys.RETRY);
         assertThat(uidOf("f-b")).isEqualTo(failed);
 
         cluster.apply(template("b", 0));
@@ -125,6 +126,7 @@ class ActionsTest {
             assertThat(metadata.getOwnerReferences().getFirst().getName()).isEqualTo("report");
         });
         cluster.eventually(() -> assertThat(cluster.get(CronJob.class, "report").getStatus())
-                .matches(status -> status != null && status.lastSuccessfulTime() != null && status.lastScheduleTime() == null));
+                .matches(status ->
+                        status != null && status.lastSuccessfulTime() != null && status.lastScheduleTime() == null));
     }
 }

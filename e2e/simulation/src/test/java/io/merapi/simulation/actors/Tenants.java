@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
+import io.merapi.api.batch.CancelAndRetry;
 import io.merapi.api.batch.Job;
 import io.merapi.api.bus.Command;
 import io.merapi.api.scheduling.PodGroup;
@@ -133,11 +134,28 @@ public final class Tenants {
                     ManifestFactory.named(nextName("copy"))
                             .set("spec", job.spec().deepCopy()));
         });
-        injectOnAny(
-                Fault.JOB_COMMANDED,
-                Job.class,
-                job -> command(random.oneOf(List.of("AbortJob", "ResumeJob", "RestartJob")), job));
+        injectOnAny(Fault.JOB_COMMANDED, Job.class, job -> {
+            String action = random.oneOf(List.of("AbortJob", "ResumeJob", "RestartJob", "cancel", "retry"));
+            switch (action) {
+                case "cancel" -> {
+                    annotate(job, CancelAndRetry.cancelling(job.uid()));
+                    cluster.later(random.seconds(0, 20), job, this::retry);
+                }
+                case "retry" -> retry(job);
+                default -> command(action, job);
+            }
+        });
         injectOnAny(Fault.FOREIGN_BIND, Node.class, this::bindAsOtherScheduler);
+    }
+
+    private void retry(ObjectView job) {
+        annotate(job, CancelAndRetry.retrying(nextName("retry")));
+    }
+
+    private void annotate(ObjectView job, ObjectNode annotations) {
+        ObjectNode patch = Json.object();
+        patch.withObjectProperty("metadata").set("annotations", annotations);
+        store.patch(Author.USER, job, patch);
     }
 
     private void injectOnAny(Fault fault, Class<? extends HasMetadata> kind, Consumer<ObjectView> action) {

@@ -48,6 +48,7 @@ public final class WriteChecker {
          */
         final Set<String> retryCauses = new HashSet<>();
 
+        final Set<String> retryRequests = new HashSet<>();
         final Set<String> succeededPods = new HashSet<>();
 
         /** The names of pods that may have been deleted before the controller stored their result. */
@@ -217,12 +218,20 @@ public final class WriteChecker {
         if (before == null) {
             return;
         }
+        // Each request may start a job again once, and only one that did not complete.
+        boolean retried = hasEnded(before)
+                && !before.phase().equals("Completed")
+                && job.phase().equals("Restarting")
+                && !job.annotation("merapi.io/retry").isEmpty()
+                && history.retryRequests.add(job.annotation("merapi.io/retry"));
+        history.mayRunAgain |= retried;
         int retries = job.status().path("retryCount").asInt();
         InvariantViolation.throwUnless(
-                retries >= before.status().path("retryCount").asInt() && retries <= history.retryCauses.size(),
+                (retried || retries >= before.status().path("retryCount").asInt())
+                        && retries <= history.retryCauses.size(),
                 () -> job + " has spent " + retries + " retries on " + history.retryCauses.size() + " causes");
         InvariantViolation.throwUnless(
-                !hasEnded(before) || job.phase().equals(before.phase()),
+                !hasEnded(before) || retried || job.phase().equals(before.phase()),
                 () -> job + " was " + before.phase() + ", and is now " + job.phase());
         InvariantViolation.throwUnless(
                 !job.phase().equals("Completed") || history.succeededPods.size() >= history.lowestMinAvailable,

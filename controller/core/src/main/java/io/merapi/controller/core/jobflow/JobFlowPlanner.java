@@ -2,7 +2,6 @@ package io.merapi.controller.core.jobflow;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
-import io.merapi.api.Json;
 import io.merapi.api.Users;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.CancelAndRetry;
@@ -65,8 +64,9 @@ public final class JobFlowPlanner {
                     retry.get(),
                     ofSteps,
                     job -> Optional.ofNullable(steps.get(job))
-                            .flatMap(step ->
-                                    templates.apply(step.nameOrEmpty()).map(template -> jobSpec(step, template)))));
+                            .flatMap(step -> templates
+                                    .apply(step.nameOrEmpty())
+                                    .map(template -> StepRequests.jobSpec(step, template)))));
             if (actions.isEmpty() && ofSteps.stream().noneMatch(OwnedJob::isTerminating)) {
                 actions.add(StepRequests.finishRetry(flow));
             }
@@ -107,7 +107,7 @@ public final class JobFlowPlanner {
                     metadata.getAnnotations().put(key, createdBy);
                     metadata.getLabels().put(key, asLabel(createdBy));
                 });
-        ObjectNode spec = jobSpec(step, template);
+        ObjectNode spec = StepRequests.jobSpec(step, template);
         metadata.getAnnotations().put(StepRequests.STEP_REVISION, StepRequests.revision(spec));
         String name = step.jobName(flow.getMetadata().getName());
         return JobOwnerAction.CreateJob.of(
@@ -118,10 +118,6 @@ public final class JobFlowPlanner {
                 metadata,
                 spec,
                 "Created");
-    }
-
-    private static ObjectNode jobSpec(FlowStep step, JobTemplate template) {
-        return step.jobSpec(Json.MAPPER.valueToTree(template.getSpec()));
     }
 
     private static String asLabel(String createdBy) {

@@ -7,8 +7,11 @@ import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.batch.CancelAndRetry;
+import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobPhase;
+import io.merapi.api.flow.FlowStep;
 import io.merapi.api.flow.JobFlow;
+import io.merapi.api.flow.JobTemplate;
 import io.merapi.controller.core.jobowner.JobOwnerAction;
 import io.merapi.controller.core.jobowner.OwnedJob;
 import io.merapi.controller.core.write.EventContent;
@@ -22,11 +25,15 @@ import java.util.function.Function;
  * Passes the cancellation or the retry of a JobFlow on to the jobs of its steps. A job that has got a request keeps its
  * value, so a controller that starts again half way gives no job the same request twice.
  */
-final class StepRequests {
+public final class StepRequests {
     /** Job annotation: a digest of the spec that the step had when its job was created. */
     static final String STEP_REVISION = "merapi.io/step-revision";
 
     private StepRequests() {}
+
+    public static ObjectNode jobSpec(FlowStep step, JobTemplate template) {
+        return step.jobSpec(Json.MAPPER.valueToTree(template.getSpec()));
+    }
 
     static String revision(ObjectNode jobSpec) {
         return UUID.nameUUIDFromBytes(Json.text(jobSpec).getBytes(UTF_8)).toString();
@@ -49,7 +56,7 @@ final class StepRequests {
 
     /**
      * A job is retried in place, which keeps its history and its volumes. If its step has been corrected since, it is
-     * replaced, because most of a job's spec cannot change. {@code currentSpec} gives the step's spec by its job's name.
+     * replaced, because most of a job's spec cannot change, unless that would delete volumes. {@code currentSpec} gives the step's spec by its job's name.
      */
     static List<JobOwnerAction> retry(
             String request, List<OwnedJob> jobs, Function<String, Optional<ObjectNode>> currentSpec) {
@@ -59,7 +66,7 @@ final class StepRequests {
                         && !CancelAndRetry.retryRequest(job.job().getMetadata()).equals(Optional.of(request)))
                 .map(job -> currentSpec
                                 .apply(job.name())
-                                .filter(spec -> differs(job, spec))
+                                .filter(spec -> isOutdated(job.job(), spec) && !ownsVolumes(job.job()))
                                 .isPresent()
                         ? job.delete(CancelAndRetry.RETRIED, "to create it again from its changed template or patch")
                         : annotate(job, CancelAndRetry.retrying(request), CancelAndRetry.RETRIED))
@@ -76,8 +83,15 @@ final class StepRequests {
                 List.of());
     }
 
-    private static boolean differs(OwnedJob job, ObjectNode spec) {
-        String createdWith = job.job().getMetadata().getAnnotations().get(STEP_REVISION);
+    /** Whether the job has claims that would be deleted with it. */
+    public static boolean ownsVolumes(Job job) {
+        return job.getSpec() != null
+                && job.getSpec().volumes().stream().anyMatch(volume -> volume.volumeClaim() != null);
+    }
+
+    /** Whether the job was created from another spec than its step has now. */
+    public static boolean isOutdated(Job job, ObjectNode spec) {
+        String createdWith = job.getMetadata().getAnnotations().get(STEP_REVISION);
         return createdWith != null && !createdWith.equals(revision(spec));
     }
 

@@ -122,6 +122,18 @@ class FlowCancelAndRetryTest {
     }
 
     @Test
+    void aJobIsNotReplacedIfThatWouldDeleteItsVolumes() {
+        flow.editJob("p-b", "{spec: {volumes: [{mountPath: '/m', volumeClaim: {}}]}}")
+                .setJobPhase("p-b", "Failed");
+        flow.add(template("b", "second"));
+
+        annotate(CancelAndRetry.retrying("1"));
+
+        assertThat(jobsWith(Keys.RETRY)).containsExactly("p-b");
+        assertThat(flow.createdJobs()).containsOnlyOnce("p-b");
+    }
+
+    @Test
     void aCancelledFlowCanBeRetriedBeforeItsJobsHaveStopped() {
         annotate(CancelAndRetry.cancelling("p1"));
         flow.setJobPhase("p-b", "Terminating");
