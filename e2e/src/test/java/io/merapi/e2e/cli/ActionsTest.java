@@ -105,7 +105,11 @@ class ActionsTest {
         assertThat(uidOf("f-b")).isEqualTo(failed);
 
         cluster.apply(template("b", 0));
-        merapi("retry jobflow/f").orThrow();
+        // The controller may see a retry before it sees the corrected template.
+        cluster.eventually(() -> {
+            merapi("retry jobflow/f");
+            assertThat(uidOf("f-b")).isNotEqualTo(failed);
+        });
         awaitFlow("Succeed");
         assertThat(uidOf("f-a")).isEqualTo(first);
     }
