@@ -6,6 +6,7 @@ import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.bus.Action;
+import io.merapi.api.workload.WorkloadRef;
 import io.merapi.cli.actions.CancelCommand;
 import io.merapi.cli.actions.RetryCommand;
 import io.merapi.cli.actions.RunCommand;
@@ -15,6 +16,7 @@ import io.merapi.cli.error.CommandException;
 import io.merapi.cli.jobs.JobsCommand;
 import io.merapi.cli.jobs.LogsCommand;
 import io.merapi.cli.nodes.NodesCommand;
+import io.merapi.cli.objects.NamedWorkload;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.queues.OpenCloseQueueCommand;
 import io.merapi.cli.queues.QueuesCommand;
@@ -103,17 +105,23 @@ public final class KubectlMerapiCommand {
     }
 
     private List<StoredObject> getUnfinishedJobs(List<String> names) {
-        List<StoredObject> jobs = names.stream()
-                .map(name -> clusterOptions
-                        .api()
-                        .get(Job.class, clusterOptions.namespace(), name.replaceFirst("^vcjob/", "")))
-                .toList();
+        List<StoredObject> jobs = names.stream().map(this::getJob).toList();
         jobs.forEach(job -> JobPhase.of(job.text("/status/state/phase"))
                 .filter(JobPhase::isFinal)
                 .ifPresent(phase -> {
                     throw new CommandException("vcjob/" + job.name() + " has ended: it is " + phase.wire());
                 }));
         return jobs;
+    }
+
+    private StoredObject getJob(String text) {
+        String name = NamedWorkload.nameIn(text);
+        if (!NamedWorkload.allowsKindOf(text, WorkloadRef.vcjob(name))) {
+            throw new CommandException(
+                    text
+                            + " is not a vcjob; kubectl merapi cancel stops a JobFlow, and says how to stop any other workload");
+        }
+        return clusterOptions.api().get(Job.class, clusterOptions.namespace(), name);
     }
 
     private static boolean isAborted(StoredObject job) {

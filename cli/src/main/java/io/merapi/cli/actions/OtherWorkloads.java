@@ -22,7 +22,7 @@ record OtherWorkloads(ClusterOptions cluster) {
             case "Deployment.apps", "StatefulSet.apps", "ReplicaSet.apps" ->
                 "to stop it, run: " + kubectl("scale", qualified(workload), "--replicas=0");
             case "CronJob.batch", "CronJob.batch.volcano.sh", "CronWorkflow.argoproj.io" ->
-                "its runs are stopped one by one; to start no more, run: " + patch(workload, SUSPEND);
+                "cancel each of its runs by name, and to start no more, run: " + patch(workload, SUSPEND);
             case "Job.batch",
                     "JobSet.jobset.x-k8s.io",
                     "RayJob.ray.io",

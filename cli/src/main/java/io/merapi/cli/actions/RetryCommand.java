@@ -77,7 +77,7 @@ public final class RetryCommand implements Callable<Integer> {
                                                 .filter(CancelAndRetry::awaitsRetry)
                                                 .isEmpty())
                                 .map(_ -> " retried")
-                                .orElse(" will be retried once its old pods have stopped"));
+                                .orElse(" will be retried when the controller has seen its old pods stop"));
     }
 
     private Runnable retryFlow(StoredObject flow) {

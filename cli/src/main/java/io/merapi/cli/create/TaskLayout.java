@@ -45,7 +45,7 @@ record TaskLayout(ObjectNode spec, ObjectNode container, int replicas) {
         if (leader.equals(worker)) {
             addTask(worker, replicas, container);
         } else if (framework == JobPlugin.MPI) {
-            addMpi(leader, worker, flags.number("port"));
+            addMpi(leader, worker, new PluginFlags(JobPlugin.SSH, parsed).number("ssh-port"));
         } else {
             addTask(leader, 1, container);
             if (replicas > 1) {
