@@ -477,8 +477,8 @@ spec:
                 additionalProperties:
                   type: "string"
                 description: "The controller's record of the job: the objects that\
-                  \ it created, the pods that have finished, and the timers that run.\
-                  \ Do not edit it."
+                  \ it created, the pods that have finished, the timers that run,\
+                  \ and the history of its runs. Do not edit it."
                 type: "object"
               failed:
                 description: "The number of pods that have failed."
@@ -507,7 +507,8 @@ spec:
                 minimum: 0.0
                 type: "integer"
               runningDuration:
-                description: "The time from the job's first start to its end."
+                description: "How long the job ran in all, without the time that it\
+                  \ waited or was suspended. It is set when the job ends."
                 type: "string"
               state:
                 description: "The job's phase, and why the job is in that phase."

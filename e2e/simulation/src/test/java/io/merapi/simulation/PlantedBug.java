@@ -35,6 +35,13 @@ enum PlantedBug {
         }
         code.with(element);
     }),
+    RECORD_AN_EVICTION_AGAIN(
+            "controller.core.job.history.Interruption", "isRecordedIn", "more pod events", (code, element) -> {
+                if (element instanceof ReturnInstruction) {
+                    code.pop().iconst_0();
+                }
+                code.with(element);
+            }),
     END_A_CHARGE_AT_DELETION(
             "scheduler.cache.PodQueueCharges", "onPodChanged", "past its capability", (code, element) -> {
                 if (element instanceof InvokeInstruction call && call.name().equalsString("isLost")) {

@@ -84,8 +84,12 @@ public final class HistoryRecorder {
 
     /** When the pod started that made up the minimum. Pods that have stopped since count, so that no run is missed. */
     private Optional<Instant> startOfRun() {
+        int needed = Math.max(1, minimum - (pods.finished - pods.newResults.size()));
+        if (pods.running.size() + pods.newResults.size() + unrecorded.size() < needed) {
+            return Optional.empty();
+        }
         Instant lastEnd = history.lastRun().map(Run::end).orElse(Instant.EPOCH);
-        List<JobPodFacts> started = Stream.of(
+        return Stream.of(
                         pods.running.stream(),
                         pods.newResults.stream(),
                         unrecorded.stream()
@@ -93,11 +97,10 @@ public final class HistoryRecorder {
                                 .filter(pod -> pod.containers().startedAt().isAfter(lastEnd)))
                 .flatMap(each -> each)
                 .distinct()
-                .toList();
-        int needed = Math.max(1, minimum - (pods.finished - pods.newResults.size()));
-        return started.size() < needed
-                ? Optional.empty()
-                : started.stream().map(pods::startOf).sorted().skip(needed - 1L).findFirst();
+                .map(pods::startOf)
+                .sorted()
+                .skip(needed - 1L)
+                .findFirst();
     }
 
     private void start(Instant at) {

@@ -31,11 +31,13 @@ record Interruption(
     /** An interruption with no time is taken to be the same as one of its cause that was recorded this recently. */
     private static final Duration RECENT = Duration.ofMinutes(1);
 
+    private static final Cause UNREACHABLE = Cause.of(CauseKind.NODE_LOST, "the node is unreachable");
+
     /** What the pods that are stopped together have in common. */
     record Key(CauseKind kind, String message) {}
 
     static Cause lostWithNode(@Nullable StoppedPod pod) {
-        return new Cause(CauseKind.NODE_LOST, pod, "the node is unreachable");
+        return new Cause(UNREACHABLE.kind(), pod, UNREACHABLE.message());
     }
 
     /** Kubernetes evicts the pods of a dead node as it does for any taint, and an administrator may delete them. */
@@ -87,7 +89,8 @@ record Interruption(
 
     /** Its node may have been reachable then and not now, or the other way round. */
     private boolean mayHaveHad(Cause recorded) {
-        return matches(recorded, stated) || (stated.preemptor().isEmpty() && matches(recorded, lostWithNode(null)));
+        return matches(recorded, stated)
+                || (matches(recorded, UNREACHABLE) && stated.preemptor().isEmpty());
     }
 
     /** A recorded message may have a policy's action at its end. */

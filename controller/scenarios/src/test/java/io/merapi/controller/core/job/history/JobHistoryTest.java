@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
+import io.merapi.api.batch.CancelAndRetry;
 import io.merapi.api.bus.Action;
 import io.merapi.api.history.Cause;
 import io.merapi.api.history.HistoryFormat;
@@ -299,6 +300,26 @@ class JobHistoryTest {
                         "30s Terminated: command c1 (TerminateJob) asked for it");
         assertThat(podEvents(job)).isEmpty();
         assertThat(job.status().runningDuration()).isEqualTo("1m0s");
+    }
+
+    @Test
+    void aJobThatIsCancelledAndRetriedKeepsItsRuns() {
+        JobFixture job = job("", task("w", 2)).startPods();
+
+        after(10, job)
+                .annotate(Keys.CANCEL, job.job().at("/metadata/uid").asText())
+                .advanceSeconds(100);
+        job.edit("{metadata: {annotations: %s}}".formatted(CancelAndRetry.retrying("1")))
+                .startPods();
+        assertThat(job.status().runningDuration()).isNull();
+        after(20, job).setAllPhases("Succeeded").runUntilIdle();
+
+        assertThat(runs(job))
+                .satisfiesExactly(
+                        run -> assertThat(run).startsWith("10s Cancelled: "),
+                        run -> assertThat(run).startsWith("20s Completed: "));
+        assertThat(podEvents(job)).isEmpty();
+        assertThat(job.status().runningDuration()).isEqualTo("30s");
     }
 
     @Test
