@@ -23,8 +23,8 @@ export function subtree(queues, top) {
 }
 
 /**
- * The namespace, queue, user and state must be equal. Each word of the search may be any part of the name, the reason,
- * the message or a cause.
+ * The namespace, queue, user and state must be equal. Each word of the search may be any part of the name, the owner,
+ * the reason, the message or a cause.
  *
  * @param {State} state
  * @param {Params} params
@@ -44,5 +44,5 @@ export function filterJobs(state, params) {
 /** @param {Job} job */
 function searchText(job) {
   const causes = job.runs.flatMap(({ cause }) => (cause ? [cause.kind, cause.message] : []));
-  return [`${job.namespace}/${jobName(job)}`, job.reason, job.message, ...causes].join(" ").toLowerCase();
+  return [`${job.namespace}/${jobName(job)}`, job.owner, job.reason, job.message, ...causes].join(" ").toLowerCase();
 }

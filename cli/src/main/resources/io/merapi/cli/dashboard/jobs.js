@@ -1,6 +1,6 @@
 // A job's names and state, as every panel shows them.
 
-/** @import {Job} from "./types.js" */
+/** @import {Job, State} from "./types.js" */
 
 /** The states that the filter offers. */
 export const STATES = ["Running", "Waiting", "Suspended", "Completed", "Failed", "Terminated"];
@@ -37,3 +37,22 @@ export const jobId = (job) => `${job.namespace} ${job.kind}/${job.name}`;
  * @param {Job} job
  */
 export const jobName = (job) => job.workload.replace(/^vcjob\//, "");
+
+/** @type {WeakMap<State, Map<string, Job[]>>} */
+const jobsByWorkload = new WeakMap();
+
+/** @param {Job} job */
+const workloadId = (job) => `${job.namespace} ${job.workload}`;
+
+/**
+ * What to show beside a job's name: the owner of a vcjob, or what tells apart two rows of the same name. It may be empty.
+ *
+ * @param {State} state
+ * @param {Job} job
+ */
+export function jobQualifier(state, job) {
+  if (job.owner) return `of ${job.owner}`;
+  const byWorkload = jobsByWorkload.get(state) ?? Map.groupBy(state.jobs, workloadId);
+  jobsByWorkload.set(state, byWorkload);
+  return byWorkload.get(workloadId(job))?.length === 1 ? "" : job.part;
+}

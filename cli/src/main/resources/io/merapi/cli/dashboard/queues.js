@@ -29,7 +29,11 @@ export function queuesPanel({ state, params }) {
   const queues = state.queues.filter((queue) => !chosen || chosen.has(queue.name));
   const { rows, pager } = paged("queues", queues, 20);
   const withDevices = queues.some((queue) => queue.devices.length);
-  return panel({ id: "queues", title: "Queues", hint: state.shares ? "used/share, which the bar marks" : "used" },
+  const hint = [
+    state.shares ? "used/share; the mark on a bar is the share" : "used",
+    (params.namespace || params.user) && "; counts all namespaces and users",
+  ];
+  return panel({ id: "queues", title: "Queues", hint },
     rows.length
       ? table(withDevices ? [...COLUMNS, { title: "Devices", class: "gauge" }] : COLUMNS, rows.map((queue) => ({
         key: queue.name,

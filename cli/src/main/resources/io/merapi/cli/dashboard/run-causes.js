@@ -22,7 +22,7 @@ export function runCauses(job, range, now) {
   if (!last || last.number === 1) return latest;
   const dropped = droppedRuns(job);
   return h("details", {},
-    h("summary", {}, counted(last.number, "run"), latest && [". ", latest]),
+    h("summary", {}, counted(last.number, "run"), latest && h("span", { class: "latest" }, ". ", latest)),
     dropped && h("p", {}, `${counted(dropped.count, "earlier run")}, no longer recorded`),
     h("ol", {}, runs.map((run) => h("li", { key: run.number, value: run.number },
       run.cause ? endOfRun(run, run.cause, now) : `Running since ${moment(run.start, now)}`))));

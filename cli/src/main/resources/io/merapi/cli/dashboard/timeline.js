@@ -4,13 +4,13 @@ import { h } from "./dom.js";
 import { counted, duration, moment } from "./format.js";
 import { hiddenJobs } from "./hidden.js";
 import { jobTrack, trackLegend } from "./job-track.js";
-import { jobId } from "./jobs.js";
+import { jobId, jobQualifier } from "./jobs.js";
 import { paged } from "./paging.js";
 import { runCauses } from "./run-causes.js";
 import { droppedRuns, lastChangeIn, runsOf } from "./runs.js";
 import { rangePicker } from "./time-range.js";
 import { trackRow, tracks } from "./track.js";
-import { emptyNote, jobLink, panel, queueName, stateBadge } from "./widgets.js";
+import { asides, emptyNote, jobLink, panel, queueName, stateBadge } from "./widgets.js";
 
 /** @import {Job, View} from "./types.js" */
 
@@ -50,9 +50,8 @@ function jobsInRange({ jobs, range, now }) {
  * @param {Job} job
  */
 function label({ state, now }, job) {
-  const devices = state.jobDevices[jobId(job)];
   return h("div", { class: "job-label" },
-    h("span", {}, jobLink(job), devices && [" ", h("span", { class: "soft devices" }, devices)]),
+    h("span", {}, jobLink(job), asides(jobQualifier(state, job), state.jobDevices[jobId(job)])),
     queueName(job.queue),
     h("span", {}, stateBadge(job)),
     h("span", { class: "soft" }, runningTime(job, now)));

@@ -33,6 +33,8 @@
  * @property {string} namespace
  * @property {string} name
  * @property {string} workload
+ * @property {string} owner what owns a vcjob, such as jobflow/etl
+ * @property {string} part what tells a PodGroup from the others of its workload
  * @property {string} queue
  * @property {string} user
  * @property {string} phase

@@ -3,9 +3,9 @@
 import { h } from "./dom.js";
 import { counted, duration, moment } from "./format.js";
 import { hiddenJobs } from "./hidden.js";
-import { jobId, stateOf } from "./jobs.js";
+import { jobId, jobQualifier, stateOf } from "./jobs.js";
 import { paged } from "./paging.js";
-import { emptyNote, jobLink, panel, queueName, table } from "./widgets.js";
+import { asides, emptyNote, jobLink, panel, queueName, table } from "./widgets.js";
 
 /** @import {Job, View} from "./types.js" */
 
@@ -30,7 +30,13 @@ export function waitingPanel(view) {
     rows.length
       ? table(COLUMNS, rows.map(({ job, since }) => ({
         key: jobId(job),
-        cells: [jobLink(job), queueName(job.queue), job.user, duration(now - since), reason(job, now)],
+        cells: [
+          [jobLink(job), asides(jobQualifier(view.state, job))],
+          queueName(job.queue),
+          job.user,
+          duration(now - since),
+          reason(job, now),
+        ],
       })))
       : emptyNote(hiddenJobs(view, { onlyActive: true }) || "No job waits."),
     pager);

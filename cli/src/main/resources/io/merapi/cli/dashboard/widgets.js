@@ -75,8 +75,16 @@ export const queueName = (queue) => h("span", { class: "queue-name" }, swatch(qu
  * @param {Job} job
  */
 export function jobLink(job) {
-  return link({ job: jobId(job) }, { class: "job-name" }, h("span", { class: "soft" }, `${job.namespace}/`), jobName(job));
+  return link({ job: jobId(job) }, { class: "job-name" },
+    h("span", { class: "soft" }, `${job.namespace}/`), h("wbr"), jobName(job));
 }
+
+/**
+ * Small print after a name. Empty texts are left out.
+ *
+ * @param {...(string | undefined)} texts
+ */
+export const asides = (...texts) => texts.map((text) => text && [" ", h("span", { class: "aside" }, text)]);
 
 /**
  * A job's state, by colour and word.

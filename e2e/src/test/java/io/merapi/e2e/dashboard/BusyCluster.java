@@ -22,6 +22,7 @@ import io.merapi.scheduler.config.SchedulerConfig;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
@@ -68,22 +69,33 @@ final class BusyCluster {
             String team = TEAMS.get(index < 14 ? 0 : index % 9);
             submit(
                     ofSeconds(3500 - 10L * index),
-                    vcjob(team, "train-" + index).queue(team).user("user-" + (char) ('a' + index % 5)));
+                    vcjob(team, "train-" + index).queue(team).user(user(index)));
         }
         failSixTimes();
         endInDifferentWays();
         submit(ofMinutes(10), vcjob("vision", "victim").queue("urgent"));
         submit(ofSeconds(567), vcjob("vision", "preemptor").queue("urgent").spec("priorityClassName: high"));
-        for (int index = 0; index < 253; index++) {
-            String team = TEAMS.get(index % TEAMS.size());
-            submit(
-                    ofSeconds(300 - 30L * (index / 30)),
-                    vcjob(team, "hyperparameter-sweep-" + index)
+        submit(ofMinutes(5), sweep(0, 5));
+        submit(ofSeconds(40), sweep(5, 253));
+        return simulation.runUntil(NOW).snapshot();
+    }
+
+    /** Each of these jobs needs a whole node, and none is free. */
+    private static String sweep(int from, int to) {
+        return IntStream.range(from, to)
+                .mapToObj(index -> {
+                    String team = TEAMS.get(index % TEAMS.size());
+                    return vcjob(team, "hyperparameter-sweep-" + index)
                             .queue(team)
                             .gpus(8)
-                            .user("user-" + (char) ('a' + index % 5)));
-        }
-        return simulation.runUntil(NOW).snapshot();
+                            .user(user(index))
+                            .toString();
+                })
+                .collect(Collectors.joining());
+    }
+
+    private static String user(int index) {
+        return "user-" + (char) ('a' + index % 5);
     }
 
     private void failSixTimes() {
