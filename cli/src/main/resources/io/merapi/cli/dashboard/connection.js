@@ -1,7 +1,7 @@
 // Asks kubectl merapi dashboard for the cluster's state every two seconds, and knows how old the last answer is. The
 // browser's clock may be hours off, so it only measures how much time has passed.
 
-import { SECOND } from "./format.js";
+import { MINUTE, SECOND } from "./format.js";
 
 /** @import {State, Status} from "./types.js" */
 
@@ -9,7 +9,8 @@ const POLL_INTERVAL = 2 * SECOND;
 const POLL_INTERVAL_IN_BACKGROUND = 10 * SECOND;
 /** The status takes no computing, so a process that needs longer for it is paused. */
 const STATUS_TIMEOUT = 5 * SECOND;
-const DATA_TIMEOUT = 60 * SECOND;
+/** In a large cluster, a route that is given up too soon would never be answered. */
+const DATA_TIMEOUT = 5 * MINUTE;
 /** Older data is out of date even if no request has failed yet, as after the machine has slept. */
 const MAX_AGE = 25 * SECOND;
 

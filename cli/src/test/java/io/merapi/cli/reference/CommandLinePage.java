@@ -57,7 +57,7 @@ final class CommandLinePage {
                         : command.getHelp().abbreviatedSynopsis());
         boolean hasSubcommands = !spec.subcommands().isEmpty();
         Stream<OptionSpec> flags = spec.options().stream()
-                .filter(flag -> !flag.inherited() && !flag.usageHelp())
+                .filter(flag -> !flag.inherited() && !flag.usageHelp() && !flag.hidden())
                 // Reflection gives fields in no promised order.
                 .sorted(Comparator.comparing(OptionSpec::longestName));
         page.table(
