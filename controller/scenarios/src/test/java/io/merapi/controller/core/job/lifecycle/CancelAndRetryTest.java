@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.merapi.api.Keys;
 import io.merapi.api.batch.CancelAndRetry;
 import io.merapi.api.batch.JobStatus;
+import io.merapi.api.history.HistoryFormat;
 import io.merapi.api.runlimit.RunTimeRecord;
 import io.merapi.api.runlimit.RunTimeTerms;
 import io.merapi.controller.core.fixture.JobFixture;
@@ -36,6 +37,20 @@ class CancelAndRetryTest {
         assertThat(job.pods()).containsOnlyKeys("j-w-0");
         assertThat(job.dependents()).isEmpty();
         assertThat(job.podGroup()).isNull();
+    }
+
+    @Test
+    void theHistoryHasTheCancelledRunAndThenTheRetriedOne() {
+        JobFixture job =
+                cancel(job("", task("w", 1)).startPods().advanceSeconds(30)).advanceSeconds(600);
+
+        retry(job, "1").startPods().advanceSeconds(10).exit("j-w-0", 0).runUntilIdle();
+
+        assertThat(HistoryFormat.fromControlledResources(job.status().controlledResources())
+                        .runs())
+                .map(run -> run.cause().kind().wire())
+                .containsExactly("Cancelled", "Completed");
+        assertThat(job.status().runningDuration()).isEqualTo("40s");
     }
 
     @Test
