@@ -13,7 +13,11 @@ import io.merapi.api.gpu.GpuRequestAnnotation;
 import io.merapi.api.pod.PartialPod;
 import io.merapi.api.scheduling.TaskShapes;
 import io.merapi.cli.dashboard.ConnectionStatus;
+import io.merapi.cli.dashboard.JobDetail;
+import io.merapi.cli.dashboard.NodePanels;
 import io.merapi.cli.dashboard.PageData;
+import io.merapi.cli.dashboard.UsageRoute;
+import io.merapi.cli.dashboard.WhyRoute;
 import io.merapi.cli.doctor.InstallationChecks;
 import io.merapi.cli.nodes.NodeReservationSummary;
 import io.merapi.cli.objects.SchedulingKinds;
@@ -55,6 +59,10 @@ public final class NativeTypes extends NativeReflectionFeature {
                                 FairShareStanding.class,
                                 NodeReservationSummary.class,
                                 PageData.class,
+                                NodePanels.class,
+                                JobDetail.class,
+                                UsageRoute.Answer.class,
+                                WhyRoute.Answer.class,
                                 ConnectionStatus.class,
                                 InstallationChecks.Finding.class,
                                 OpenIDConnectionUtils.OpenIdConfiguration.class,

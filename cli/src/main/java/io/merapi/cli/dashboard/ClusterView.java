@@ -2,7 +2,9 @@ package io.merapi.cli.dashboard;
 
 import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.estimate.EstimatedCluster;
+import io.merapi.cli.nodes.NodeSummary;
 import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.objects.JobSummary;
 import io.merapi.scheduler.Scheduler;
 import io.merapi.scheduler.status.UsageSnapshot;
 import java.util.ArrayList;
@@ -20,6 +22,8 @@ public final class ClusterView {
     private @Nullable EstimatedCluster estimate;
     private @Nullable Scheduler scheduler;
     private @Nullable UsageSnapshot usage;
+    private @Nullable List<NodeSummary.NodeGroupSummary> pools;
+    private volatile @Nullable List<JobSummary> jobs;
 
     public ClusterView(String server, ClusterLister listing) {
         this.server = server;
@@ -39,6 +43,16 @@ public final class ClusterView {
 
     public ClusterSnapshot snapshot() {
         return snapshot;
+    }
+
+    /** The oldest first. It takes no lock, so that the view of one job does not wait for the {@link #scheduler}. */
+    List<JobSummary> jobs() {
+        List<JobSummary> known = jobs;
+        if (known == null) {
+            known = JobSummary.allIn(snapshot);
+            jobs = known;
+        }
+        return known;
     }
 
     /** The snapshot with stand-ins for the hidden pods, if they can be estimated from their PodGroups. */
@@ -64,6 +78,13 @@ public final class ClusterView {
 
     public synchronized UsageSnapshot usage() {
         return usage == null ? scheduler().usage() : usage;
+    }
+
+    synchronized List<NodeSummary.NodeGroupSummary> pools() {
+        if (pools == null) {
+            pools = NodeSummary.pools(withPods(), usage());
+        }
+        return pools;
     }
 
     /** What to tell the user about objects that are hidden or estimated. */

@@ -6,6 +6,7 @@ import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.options.GoDurationConverter;
 import io.merapi.cli.output.Terminal;
 import io.merapi.cli.watch.WatchTiming;
+import io.merapi.cli.why.WhyCommand;
 import io.merapi.client.transport.ApiPath;
 import java.time.Duration;
 import java.util.concurrent.Callable;
@@ -43,11 +44,13 @@ public final class DashboardCommand implements Callable<Integer> {
                 clusterOptions.listCluster(SchedulingKinds.FOR_USAGE),
                 clusterOptions.namespace(),
                 WatchTiming.of(watchLifetime));
+        WhyRoute.Explainer explainer = (namespace, name) -> WhyCommand.explainLive(clusterOptions, namespace, name);
         String filter = clusterOptions
                 .explicitNamespace()
                 .map(name -> "?namespace=" + ApiPath.escape(name))
                 .orElse("");
-        terminal.line("The dashboard is at " + Dashboard.serve(port, cache).url() + filter);
+        terminal.line(
+                "The dashboard is at " + Dashboard.serve(port, cache, explainer).url() + filter);
         terminal.errorLine("Anyone on this machine who has that address sees what you see. Ctrl-C ends it.");
         cache.watch();
         return 0;

@@ -2,7 +2,6 @@ package io.merapi.cli.dashboard;
 
 import io.merapi.api.WireValues;
 import io.merapi.cli.jobs.JobDevices;
-import io.merapi.cli.nodes.NodeSummary;
 import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.queues.QueueSummary;
 import java.util.List;
@@ -22,7 +21,7 @@ public record PageData(
         List<QueueSummary> queues,
         boolean shares,
         ClusterCapacity capacity,
-        List<NodeSummary.NodeGroupSummary> pools,
+        Reservations reservations,
         List<JobSummary> jobs,
         Map<String, String> jobDevices,
         List<String> notes) {
@@ -35,9 +34,9 @@ public record PageData(
                 Visibility.of(view.listing()),
                 QueueSummary.allIn(view.withPods(), shares ? view.scheduler() : null),
                 shares,
-                ClusterCapacity.of(NodeSummary.pools(view.withPods(), view.usage())),
-                NodeSummary.pools(view.withPods(), view.usage()),
-                JobSummary.allIn(view.snapshot()),
+                ClusterCapacity.of(view.pools()),
+                Reservations.in(view.snapshot(), view.jobs()),
+                view.jobs(),
                 JobDevices.descriptions(view.withPods(), view.usage()),
                 view.notes());
     }

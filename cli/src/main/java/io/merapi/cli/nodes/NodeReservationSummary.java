@@ -16,7 +16,7 @@ import java.util.Comparator;
 import java.util.List;
 
 /**
- * A NodeReservation that has not ended. The components are the fields of the JSON output.
+ * A NodeReservation. The components are the fields of the JSON output.
  *
  * @param start empty if it is invalid, as is {@code end}
  * @param queues empty for a maintenance window
@@ -30,13 +30,28 @@ public record NodeReservationSummary(
         List<String> queues,
         List<String> nodes,
         List<String> problems) {
-    /** The earliest first. The phase follows from the time, so it is right also while no scheduler runs. */
+    public static final int FEW_NODES = 4;
+
+    /** Those that have not ended, the earliest first. */
     public static List<NodeReservationSummary> allIn(ClusterSnapshot cluster) {
+        return includingEnded(cluster).stream()
+                .filter(summary -> !summary.phase.equals(NodeReservationPhase.ENDED.wire()))
+                .toList();
+    }
+
+    /** The earliest first. The phase follows from the time, so it is right also while no scheduler runs. */
+    public static List<NodeReservationSummary> includingEnded(ClusterSnapshot cluster) {
         return cluster.facts(NodeReservation.class, NodeReservationFacts.class)
                 .map(reservation -> of(reservation, cluster))
-                .filter(summary -> !summary.phase.equals(NodeReservationPhase.ENDED.wire()))
                 .sorted(Comparator.comparing(NodeReservationSummary::start).thenComparing(NodeReservationSummary::name))
                 .toList();
+    }
+
+    /** The first nodes, and how many more there are. */
+    public String nodeNames(String separator, int most) {
+        int shown = Math.min(nodes.size(), most);
+        return String.join(separator, nodes.subList(0, shown))
+                + (shown < nodes.size() ? " and " + (nodes.size() - shown) + " more" : "");
     }
 
     private static NodeReservationSummary of(NodeReservationFacts reservation, ClusterSnapshot cluster) {

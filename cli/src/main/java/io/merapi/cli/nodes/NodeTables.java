@@ -10,8 +10,6 @@ import java.util.stream.Stream;
 
 /** Prints the tables of kubectl merapi nodes. With {@code wide}, each has a row for each node and not for each group. */
 public record NodeTables(Terminal terminal, boolean wide) {
-    private static final int MAX_NODES_NAMED = 4;
-
     /** What the tables show of one group, or of one of its nodes. */
     private record Row(
             NodeGroupSummary group,
@@ -51,8 +49,6 @@ public record NodeTables(Terminal terminal, boolean wide) {
     }
 
     private List<String> reservationCells(NodeReservationSummary reservation) {
-        List<String> nodes = reservation.nodes();
-        int shown = Math.min(nodes.size(), wide ? Integer.MAX_VALUE : MAX_NODES_NAMED);
         return Stream.of(
                         reservation.name(),
                         reservation.phase(),
@@ -61,8 +57,7 @@ public record NodeTables(Terminal terminal, boolean wide) {
                         reservation.start().isEmpty()
                                 ? ""
                                 : WireValues.textOr(String.join(",", reservation.queues()), "maintenance"),
-                        String.join(",", nodes.subList(0, shown))
-                                + (shown < nodes.size() ? " and " + (nodes.size() - shown) + " more" : ""))
+                        reservation.nodeNames(",", wide ? Integer.MAX_VALUE : NodeReservationSummary.FEW_NODES))
                 .map(cell -> WireValues.textOr(cell, "-"))
                 .toList();
     }

@@ -32,12 +32,16 @@ public record FairShareStanding(long halfLifeMinutes, List<Entry> queues, List<E
                         .toList());
     }
 
-    /** Shows a sentence for each entry. One who is compared with nobody has no standing to speak of. */
-    public void showSentences(Terminal terminal) {
-        List<String> sentences = Stream.concat(queues.stream(), users.stream())
+    /** A sentence for each entry. One who is compared with nobody has no standing to speak of. */
+    public List<String> sentences() {
+        return Stream.concat(queues.stream(), users.stream())
                 .filter(entry -> entry.among() > 1)
                 .map(FairShareStanding::sentence)
                 .toList();
+    }
+
+    public void showSentences(Terminal terminal) {
+        List<String> sentences = sentences();
         if (!sentences.isEmpty()) {
             terminal.line("");
             terminal.line(Terminal.TextStyle.BOLD, "Standing by past use,", " " + halfLife() + ":");

@@ -79,7 +79,11 @@ public final class ObjectRedactor {
             "initContainerStatuses",
             "resources",
             "allocatedResources");
-    private static final Set<String> CONTAINER_STATUS_FIELDS = Set.of("name", "resources", "allocatedResources");
+    private static final Set<String> CONTAINER_STATUS_FIELDS =
+            Set.of("name", "resources", "allocatedResources", "restartCount", "state", "lastState");
+    /** A container writes its own termination message, so that is left out. */
+    private static final Set<String> CONTAINER_STATE_FIELDS = Set.of("reason", "exitCode");
+
     private static final Set<String> NON_PERSISTENT_VOLUME_TYPES =
             Set.of("secret", "configMap", "projected", "downwardAPI", "emptyDir", "hostPath", "gitRepo", "image");
 
@@ -159,13 +163,20 @@ public final class ObjectRedactor {
         retain(pod.path("status"), POD_STATUS_FIELDS);
         for (String list : List.of("container", "initContainer")) {
             spec.path(list + "s").forEach(container -> redactContainer(container, terminating));
-            pod.path("status").path(list + "Statuses").forEach(container -> retain(container, CONTAINER_STATUS_FIELDS));
+            pod.path("status").path(list + "Statuses").forEach(ObjectRedactor::redactContainerStatus);
         }
         if (spec.path("volumes") instanceof ArrayNode volumes) {
             volumes.forEach(volume -> retain(volume.path("hostPath"), Set.of()));
             volumes.removeIf(volume -> NON_PERSISTENT_VOLUME_TYPES.stream().anyMatch(volume::has)
                     && !(terminating && volume.has("hostPath")));
             removeDriverParameters(volumes);
+        }
+    }
+
+    private static void redactContainerStatus(JsonNode status) {
+        retain(status, CONTAINER_STATUS_FIELDS);
+        for (String field : List.of("state", "lastState")) {
+            status.path(field).forEach(state -> retain(state, CONTAINER_STATE_FIELDS));
         }
     }
 

@@ -3,9 +3,9 @@ package io.merapi.cli.vcctl;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
-import io.merapi.api.WireValues;
 import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.objects.JobSummary;
+import io.merapi.cli.objects.PodSummary;
 import io.merapi.cli.output.OutputFormat;
 import io.merapi.inmemory.store.StoredObject;
 import java.util.List;
@@ -56,10 +56,7 @@ final class PodCommands {
     private List<String> row(StoredObject pod) {
         List<JsonNode> containers =
                 pod.json().at("/status/containerStatuses").valueStream().toList();
-        String status = containers.stream()
-                .flatMap(container -> container.path("state").findValuesAsText("reason").stream())
-                .findFirst()
-                .orElse(WireValues.textOr(pod.text("/status/reason"), pod.text("/status/phase")));
+        PodSummary summary = PodSummary.of(pod);
         return List.of(
                 pod.namespace(),
                 pod.name(),
@@ -67,10 +64,8 @@ final class PodCommands {
                                 .filter(container -> container.path("ready").asBoolean())
                                 .count() + "/"
                         + pod.json().at("/spec/containers").size(),
-                pod.text("/metadata/deletionTimestamp").isEmpty() ? status : "Terminating",
-                Integer.toString(containers.stream()
-                        .mapToInt(container -> container.path("restartCount").asInt())
-                        .sum()),
+                summary.status(),
+                Integer.toString(summary.restarts()),
                 OutputFormat.age(
                         pod.text("/metadata/creationTimestamp"), vcctl.api().now()));
     }

@@ -130,43 +130,29 @@ public final class WhyCommand implements Runnable {
                 explanation.workload() + state,
                 explanation.reason().isEmpty() ? "" : ": " + explanation.reason());
         terminal.line("  " + WireValues.textOr(explanation.message(), "Nothing has been reported on it yet."));
-        if (explanation.place() > 0) {
-            heading(
-                    "Place in line:",
-                    " " + explanation.place() + " of " + explanation.inLine() + " in queue " + explanation.queue()
-                            + (explanation.ahead().isEmpty()
-                                    ? ""
-                                    : ", behind " + String.join(", ", explanation.ahead())
-                                            + (explanation.ahead().size() < explanation.place() - 1
-                                                    ? " and more"
-                                                    : "")));
+        ExplanationText text = ExplanationText.of(explanation);
+        if (!text.place().isEmpty()) {
+            heading("Place in line:", " " + text.place());
         }
-        if (explanation.place() > 0 || !explanation.expectedStart().isEmpty()) {
-            heading("Estimated start:", " " + estimatedStart(explanation));
+        if (!text.estimatedStart().isEmpty()) {
+            heading("Estimated start:", " " + text.estimatedStart());
         }
         Optional.ofNullable(explanation.fairShare()).ifPresent(standing -> standing.showSentences(terminal));
 
         if (!explanation.holders().isEmpty()) {
             WaitExplanation.Limit limit = explanation.limit();
             boolean onJobs = limit != null && limit.onJobs();
-            heading(
-                    limit == null
-                            ? "Who holds the " + explanation.resource() + " that it could use:"
-                            : "Jobs of " + limit.owner() + " that count against the limit on "
-                                    + (onJobs ? "running jobs" : explanation.resource()) + ":",
-                    "");
+            heading(text.holdersHeading() + ":", "");
             terminal.table(
                     "  ",
                     "NAMESPACE NAME QUEUE " + (onJobs ? "PODS" : "AMOUNT") + " UNTIL",
-                    explanation.holders().stream()
+                    text.holders().stream()
                             .map(holder -> List.of(
                                     holder.namespace(),
                                     holder.workload(),
                                     WireValues.textOr(holder.queue(), "-"),
-                                    holder.amount()
-                                            + (holder.gpuMemory().isEmpty() ? "" : " (" + holder.gpuMemory() + ")")
-                                            + holdSuffix(holder),
-                                    WireValues.textOr(holder.kept() ? holder.holdEnd() : holder.expectedEnd(), "-")))
+                                    holder.amount(),
+                                    WireValues.textOr(holder.until(), "-")))
                             .toList());
         }
         if (!explanation.suggestions().isEmpty()) {
@@ -180,22 +166,6 @@ public final class WhyCommand implements Runnable {
             suggestion.commands().forEach(command -> terminal.line("      " + command));
         }
         explanation.notes().forEach(note -> heading("Note:", " " + note));
-    }
-
-    private static String estimatedStart(WaitExplanation explanation) {
-        if (explanation.expectedStart().isEmpty()) {
-            return "not known"
-                    + (explanation.lacksEstimates() ? "; that takes a runningEstimate on the jobs in its way" : "");
-        }
-        return explanation.expectedStart()
-                + (explanation.limit() == null ? "" : ", when the limit allows it, if there is room then");
-    }
-
-    private static String holdSuffix(WaitExplanation.ResourceHolder holder) {
-        if (holder.kept()) {
-            return " (" + WireValues.textOr(holder.hold(), "kept for it") + ")";
-        }
-        return holder.hold().isEmpty() ? "" : " (partly " + holder.hold() + ")";
     }
 
     private void heading(String start, String rest) {

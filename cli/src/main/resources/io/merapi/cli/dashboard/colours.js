@@ -14,21 +14,25 @@ let queueColours = new Map();
  */
 const hash = (name) => [...name].reduce((sum, letter) => Math.imul(sum ^ letter.charCodeAt(0), 16777619), 2166136261) >>> 0;
 
+/** @param {number} index */
+const series = (index) => `var(--series-${index})`;
+
 /**
  * Each name takes the colour that its hash selects or, if an earlier name has that one, the next that is free. Colours
  * repeat only once all are taken.
  *
  * @param {string[]} names
+ * @param {string[]} inUse colours that count as taken
  * @returns {Map<string, string>} a CSS colour for each name
  */
-export function distinctColours(names) {
-  const taken = new Set();
+export function distinctColours(names, inUse = []) {
+  const taken = new Set(inUse);
   return new Map(names.map((name) => {
-    if (taken.size === PALETTE_SIZE) taken.clear();
+    if (taken.size >= PALETTE_SIZE) taken.clear();
     let index = hash(name) % PALETTE_SIZE;
-    while (taken.has(index)) index = (index + 1) % PALETTE_SIZE;
-    taken.add(index);
-    return [name, `var(--series-${index})`];
+    while (taken.has(series(index))) index = (index + 1) % PALETTE_SIZE;
+    taken.add(series(index));
+    return [name, series(index)];
   }));
 }
 

@@ -1,28 +1,42 @@
-// The GPUs and DRA devices of each node or, in a large cluster, of each node group.
+// The GPUs and DRA devices of each group of nodes, and who has booked the memory of each shared card.
 
-import { queueColour } from "./colours.js";
-import { bar, panel, table } from "./widgets.js";
+import { h } from "./dom.js";
+import { fetchNodes, groupName, isFiltered } from "./nodes.js";
+import { fetchNote, gaugeBar, holderList, pageLinks } from "./view-parts.js";
+import { emptyNote, panel, table } from "./widgets.js";
 
-const MOST_NODES = 60;
+/** @import {SharedGpu} from "./nodes.js" */
+/** @import {View} from "./types.js" */
 
-/** @param {import("./types.js").Gauge} [gauge] */
-const meter = (gauge) => (gauge ? [gauge.text, bar([{ colour: queueColour(""), amount: gauge.used }], gauge.of)] : "-");
+const COLUMNS = [{ title: "Kind" }, { title: "Form" }, { title: "Size" }, { title: "Nodes" }, { title: "Booked", class: "prose" }];
 
-/** @param {import("./types.js").View} view */
-export function gpusPanel({ state }) {
-  const nodes = state.pools.flatMap((pool) => pool.nodes);
-  const many = nodes.length > MOST_NODES;
-  const rows = (many ? state.pools : nodes).flatMap((place) => {
-    const name = many ? place.pool || "-" : place.name;
-    return [
-      ...place.gpus.map((/** @type {any} */ gpu) => [name, gpu.kind, gpu.card === undefined ? gpu.form : `${gpu.form}, card ${gpu.card}`,
-        gpu.deviceMemory || "-", meter(gpu.cards), meter(gpu.memory), gpu.slots?.text ?? "-"]),
-      ...place.devices.map((/** @type {any} */ gauge) => [name, gauge.resource, "DRA", "-", meter(gauge), "-", "-"]),
-    ];
-  });
-  if (!rows.length) return null;
-  const columns = [{ title: many ? "Node group" : "Node" }, { title: "Kind" }, { title: "Form" }, { title: "Size" },
-    { title: "Used", class: "gauge" }, { title: "Booked memory", class: "gauge" }, { title: "Pods" }];
-  return panel({ id: "gpus", title: "GPUs and devices", hint: "in cards; memory is what pods have booked on shared cards" },
-    table(columns, rows.map((cells) => ({ key: cells.slice(0, 3).join(" "), cells }))));
+/** @param {View} view */
+export function gpusPanel(view) {
+  if (!view.state.visible.nodes) return null;
+  const fetched = fetchNodes(view);
+  const { data } = fetched;
+  const all = data?.groups.flatMap((group) => group.devices.map((devices) => ({ group, ...devices }))) ?? [];
+  if (!data || !all.length) return null;
+  return panel({ id: "gpus", title: "GPUs", hint: "and other devices; memory is what pods have booked, not what they use" },
+    fetchNote(fetched),
+    table(COLUMNS, all.map(({ group, kind, form, size, gauges }) => ({
+      key: `${group.name} ${kind} ${form} ${size}`,
+      cells: [h("strong", {}, kind), form, size, groupName(group), h("div", { class: "meters" }, gauges.map(gaugeBar))],
+    }))),
+    all.some(({ gauges }) => gauges.some((gauge) => gauge.label === "Pods")) && [
+      h("h3", {}, "Shared GPUs, by memory"),
+      !data.sharedGpus.total
+        && emptyNote(isFiltered(view) ? "No shared GPU shows a pod that matches the filters." : "The nodes that were found have no shared GPU."),
+      pageLinks("gpusPage", data.sharedGpus, "shared GPUs"),
+      h("div", { class: "shared-gpus" }, data.sharedGpus.items.map(sharedGpu)),
+    ]);
+}
+
+/** @param {SharedGpu} gpu */
+function sharedGpu(gpu) {
+  return h("div", { key: `${gpu.node} ${gpu.description}`, class: "node-card shared-gpu" },
+    h("p", {}, h("strong", {}, gpu.node), " ", h("span", { class: "soft" }, gpu.description)),
+    gpu.memory.of > 0 ? gaugeBar(gpu.memory) : h("p", { class: "soft" }, "Its memory is not known."),
+    h("p", { class: "soft" }, gpu.memory.of > 0 && gpu.free && `${gpu.free} free, `, `pods ${gpu.pods}`),
+    holderList(gpu.holders));
 }

@@ -7,6 +7,7 @@ import { filterBar } from "./filter-bar.js";
 import { filterJobs } from "./filters.js";
 import { keepPlace } from "./focus.js";
 import { gpusPanel } from "./gpus.js";
+import { jobView } from "./job-view.js";
 import { nodesPanel } from "./nodes.js";
 import { notes } from "./notes.js";
 import { queuesPanel } from "./queues.js";
@@ -15,6 +16,7 @@ import { summary } from "./summary.js";
 import { timeRange } from "./time-range.js";
 import { timelinePanel } from "./timeline.js";
 import { params } from "./url-state.js";
+import { usagePanel } from "./usage.js";
 import { waitingPanel } from "./waiting.js";
 
 /** @import {Markup} from "./dom.js" */
@@ -25,7 +27,7 @@ import { waitingPanel } from "./waiting.js";
  *
  * @type {((view: View) => Markup | null)[]}
  */
-const OVERVIEW = [queuesPanel, waitingPanel, timelinePanel, nodesPanel, gpusPanel];
+const OVERVIEW = [queuesPanel, waitingPanel, timelinePanel, nodesPanel, gpusPanel, usagePanel];
 
 /** @type {State | undefined} */
 let state;
@@ -35,7 +37,7 @@ const slot = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
 /** @param {View} view */
 function content(view) {
-  return [filterBar(view), summary(view), OVERVIEW.map((panel) => panel(view))];
+  return jobView(view) ?? [filterBar(view), summary(view), OVERVIEW.map((panel) => panel(view))];
 }
 
 function draw() {

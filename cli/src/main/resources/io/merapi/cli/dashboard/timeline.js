@@ -6,6 +6,7 @@ import { hiddenJobs } from "./hidden.js";
 import { jobTrack, trackLegend } from "./job-track.js";
 import { jobId, jobQualifier } from "./jobs.js";
 import { paged } from "./paging.js";
+import { rangeWithReservations, reservationRows } from "./reservations.js";
 import { runCauses } from "./run-causes.js";
 import { droppedRuns, lastChangeIn, runsOf } from "./runs.js";
 import { rangePicker } from "./time-range.js";
@@ -19,13 +20,14 @@ const FIRST_ROWS = 60;
 /** @param {View} view */
 export function timelinePanel(view) {
   const { range, now } = view;
+  const axis = rangeWithReservations(view);
   const jobs = jobsInRange(view);
   const { rows, pager } = paged("timeline", jobs, FIRST_ROWS);
   const period = range.to < now ? `from ${moment(range.from, now)} to ${moment(range.to, now)}` : `since ${moment(range.from, now)}`;
   return panel({ id: "timeline", title: "Timeline", hint: `${counted(jobs.length, "job")} ${period}`, controls: rangePicker(view) },
     trackLegend(),
-    tracks(range, now, rows.map((job) =>
-      trackRow(jobId(job), label(view, job), jobTrack(job, range, now), runCauses(job, range, now)))),
+    tracks(axis, now, reservationRows(view, axis), rows.map((job) =>
+      trackRow(jobId(job), label(view, job), jobTrack(job, axis, now), runCauses(job, range, now)))),
     !jobs.length && emptyNote(hiddenJobs(view) || "No job ran or ended in this time."),
     pager);
 }

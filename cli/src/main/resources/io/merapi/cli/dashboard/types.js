@@ -78,7 +78,7 @@
  * @property {Queue[]} queues parents before their children
  * @property {boolean} shares
  * @property {{nodes: number, outOfService: number, gauges: Gauge[]}} capacity ClusterCapacity.java
- * @property {any[]} pools
+ * @property {import("./reservations.js").Reservations} reservations
  * @property {Job[]} jobs the oldest first
  * @property {Record<string, string>} jobDevices
  * @property {string[]} notes

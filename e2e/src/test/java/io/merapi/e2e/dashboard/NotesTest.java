@@ -5,14 +5,12 @@ import static io.merapi.e2e.dashboard.Manifests.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.cli.apiserver.ClusterLister;
-import io.merapi.cli.apiserver.ClusterLister.KindListing;
 import io.merapi.cli.dashboard.ClusterSource;
 import io.merapi.cli.dashboard.ClusterView;
 import io.merapi.cli.dashboard.ConnectionStatus;
 import io.merapi.cli.dashboard.Dashboard;
 import io.merapi.cli.dashboard.DashboardServer;
 import io.merapi.cli.objects.ClusterSnapshot;
-import io.merapi.cli.objects.SchedulingKinds;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -105,7 +103,8 @@ class NotesTest {
     void jobsThatMayBeHiddenAreNotCountedAsNone(
             String inCluster, String inVision, String namespace, String summary, Browser browser) {
         try (var dashboard = new ServedDashboard(CLUSTER)) {
-            dashboard.show(visible(List.of(inCluster.split(" ")), List.of(inVision.split(" "))));
+            dashboard.show(
+                    ServedDashboard.visible(CLUSTER, List.of(inCluster.split(" ")), List.of(inVision.split(" "))));
             browser.open(dashboard.url() + "?namespace=" + namespace);
 
             assertThat(browser.texts("#summary")).containsExactly(summary);
@@ -113,27 +112,5 @@ class NotesTest {
             assertThat(browser.text("#waiting").contains("No job waits")).isEqualTo(summary.contains("0 waiting"));
             assertThat(browser.errors()).isEmpty();
         }
-    }
-
-    /** What a user gets who may list some resources in the whole cluster, and others in the namespace vision. */
-    private static ClusterLister visible(List<String> inCluster, List<String> inVision) {
-        ClusterLister all = ClusterLister.of(CLUSTER);
-        return all.with(all.listings().stream()
-                .map(listing -> {
-                    String resource = SchedulingKinds.kubectlPlural(listing.kind());
-                    boolean listed = inVision.contains(resource);
-                    return inCluster.contains(resource)
-                            ? listing
-                            : new KindListing(
-                                    listing.kind(),
-                                    "vision",
-                                    listed ? "1" : "",
-                                    false,
-                                    listing.objects().stream()
-                                            .filter(object ->
-                                                    listed && object.namespace().equals("vision"))
-                                            .toList());
-                })
-                .toList());
     }
 }

@@ -3,14 +3,17 @@ package io.merapi.e2e.dashboard;
 import io.merapi.api.Keys;
 import io.merapi.api.vgpu.VgpuResources;
 import io.merapi.cli.apiserver.ClusterLister;
+import io.merapi.cli.apiserver.ClusterLister.KindListing;
 import io.merapi.cli.dashboard.ClusterView;
 import io.merapi.cli.dashboard.Dashboard;
 import io.merapi.cli.dashboard.DashboardServer;
 import io.merapi.cli.manifests.ManifestReader;
 import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.redaction.ObjectRedactor;
 import io.merapi.cli.simulate.Simulation;
 import io.merapi.cli.simulate.SimulationInput;
+import io.merapi.cli.why.WaitExplanation;
 import io.merapi.scheduler.config.SchedulerConfig;
 import java.time.Duration;
 import java.time.Instant;
@@ -23,10 +26,21 @@ public final class ServedDashboard implements AutoCloseable {
 
     private final DashboardServer server;
     private volatile ClusterView view;
+    private volatile Runnable beforeExplaining = () -> {};
 
     public ServedDashboard(ClusterSnapshot snapshot) {
         show(snapshot);
-        server = Dashboard.serve(0, () -> view);
+        server = Dashboard.serve(0, () -> view, this::explain);
+    }
+
+    private WaitExplanation explain(String namespace, String name) {
+        beforeExplaining.run();
+        return Dashboard.explainFromView(view, namespace, name);
+    }
+
+    /** Lets a test count the runs of {@code why}, hold them up, or make them fail. */
+    public void beforeExplaining(Runnable action) {
+        beforeExplaining = action;
     }
 
     /**
@@ -60,6 +74,28 @@ public final class ServedDashboard implements AutoCloseable {
 
     public void show(ClusterLister listing) {
         view = new ClusterView("https://cluster.example:6443", listing);
+    }
+
+    /** What a user gets who may list some resources in the whole cluster, and others in the namespace vision. */
+    static ClusterLister visible(ClusterSnapshot cluster, List<String> inCluster, List<String> inVision) {
+        ClusterLister all = ClusterLister.of(cluster);
+        return all.with(all.listings().stream()
+                .map(listing -> {
+                    String resource = SchedulingKinds.kubectlPlural(listing.kind());
+                    boolean listed = inVision.contains(resource);
+                    return inCluster.contains(resource)
+                            ? listing
+                            : new KindListing(
+                                    listing.kind(),
+                                    "vision",
+                                    listed ? "1" : "",
+                                    false,
+                                    listing.objects().stream()
+                                            .filter(object ->
+                                                    listed && object.namespace().equals("vision"))
+                                            .toList());
+                })
+                .toList());
     }
 
     /** It ends with a slash, so a query may be appended. */

@@ -57,6 +57,9 @@ public record GpuUsage(
 
     public static final int ALL_CARDS = -1;
 
+    /** The form of the GPUs that DRA offers. */
+    public static final String DRA = "DRA";
+
     public GpuUsage ofAnyCard() {
         return new GpuUsage(kind, form, ALL_CARDS, deviceMemory, gpus, memory, slots, List.of());
     }
@@ -101,7 +104,7 @@ public record GpuUsage(
                     0, charged - sum(all.stream(), usage -> usage.gpus().used()));
             all.add(new GpuUsage(
                     String.join("+", devices.layout().gpuClasses()),
-                    "DRA",
+                    DRA,
                     ALL_CARDS,
                     0,
                     new Amount(used, devices.gpus()),
