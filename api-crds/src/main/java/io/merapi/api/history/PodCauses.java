@@ -39,9 +39,9 @@ public final class PodCauses {
         return disruptionTarget(pod).map(condition -> {
             String message = condition.message();
             StoppedPod stopped = stopped(pod);
-            Optional<String> ours = EvictionMessage.of(pod).map(EvictionMessage::text);
+            Optional<EvictionMessage> ours = EvictionMessage.of(pod);
             if (ours.isPresent()) {
-                return new Cause(kindOfOurs(ours.get()), stopped, ours.get());
+                return evicted(stopped, ours.get());
             }
             return switch (condition.reason()) {
                 case "PreemptionByScheduler" -> new Cause(CauseKind.PREEMPTED, stopped, message);
@@ -67,6 +67,10 @@ public final class PodCauses {
             }
         }
         return Optional.empty();
+    }
+
+    public static Cause evicted(StoppedPod pod, EvictionMessage eviction) {
+        return new Cause(kindOfOurs(eviction.text()), pod, eviction.text());
     }
 
     private static CauseKind kindOfOurs(String message) {

@@ -10,6 +10,7 @@ import io.merapi.api.history.HistoryFormat;
 import io.merapi.api.history.JobHistory;
 import io.merapi.api.history.PodEvent;
 import io.merapi.api.history.Run;
+import io.merapi.api.history.VictimStatus;
 import io.merapi.api.scheduling.PodGroupCondition;
 import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.inmemory.store.StoredObject;
@@ -122,11 +123,19 @@ record JobProgress(
                         .filter(at -> phase.equals(PodGroupPhase.UNKNOWN.wire())
                                 && !at.isBefore(history.runs().getLast().start()))
                         .orElse(since);
-        return new JobProgress(phase, history, null, waitStart(group, history, notBefore), null, null);
+        return new JobProgress(
+                phase.equals(PodGroupPhase.COMPLETED.wire()) ? PodGroupPhase.INQUEUE.wire() : phase,
+                history,
+                null,
+                waitStart(group, history, notBefore),
+                null,
+                null);
     }
 
+    /** A group with enough pods that succeeded also has that phase while its last pods are evicted. */
     private static boolean isCompleted(StoredObject group) {
-        return group.text("/status/phase").equals(PodGroupPhase.COMPLETED.wire());
+        return group.text("/status/phase").equals(PodGroupPhase.COMPLETED.wire())
+                && !VictimStatus.isReason(group.text("/status/conditions/0/reason"));
     }
 
     /**
@@ -141,7 +150,11 @@ record JobProgress(
     }
 
     private static JobProgress ended(JobHistory history, Instant start, @Nullable Instant end, @Nullable Cause cause) {
-        JobPhase phase = cause != null && cause.kind() == CauseKind.COMPLETED ? JobPhase.COMPLETED : JobPhase.FAILED;
+        JobPhase phase = switch (cause == null ? CauseKind.UNKNOWN : cause.kind()) {
+            case COMPLETED, UNKNOWN -> JobPhase.COMPLETED;
+            case DELETED -> JobPhase.TERMINATED;
+            default -> JobPhase.FAILED;
+        };
         return new JobProgress(phase.wire(), history, start, null, end, cause);
     }
 

@@ -134,6 +134,7 @@ final class ValueTargets {
                         Keys.TASK_SHAPES,
                         Keys.ESTIMATED_START,
                         Keys.STARTED_WITH,
+                        Keys.HISTORY,
                         Keys.RUNNING_ESTIMATE,
                         Keys.SLA_WAITING_TIME,
                         Keys.ARCHITECTURES,

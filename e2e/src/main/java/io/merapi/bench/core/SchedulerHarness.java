@@ -98,6 +98,7 @@ final class SchedulerHarness {
                         List.of(),
                         PodQuotaAttributes.NONE,
                         pod.preemption(),
+                        null,
                         pod.runTime(),
                         pod.vgpu(),
                         pod.anyGpu()))

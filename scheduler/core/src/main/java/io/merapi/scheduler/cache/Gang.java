@@ -28,6 +28,7 @@ public final class Gang {
     private final String namespace;
     private final String name;
     private final GangPods pods = new GangPods();
+    private final PodStops podStops = new PodStops();
     private final ExpectedPods expectedPods = new ExpectedPods();
     private final MinMemberFreshness minMemberFreshness = new MinMemberFreshness();
     private final LastBoundMinimum lastBoundMinimum = new LastBoundMinimum(this);
@@ -101,6 +102,10 @@ public final class Gang {
 
     public GangPods pods() {
         return pods;
+    }
+
+    public PodStops podStops() {
+        return podStops;
     }
 
     public ExpectedPods expectedPods() {

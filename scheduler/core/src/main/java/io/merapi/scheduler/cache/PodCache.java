@@ -200,6 +200,7 @@ public final class PodCache {
         }
         if (gang != null) {
             gang.pods().add(pod);
+            gang.podStops().podChanged(pod, known == null, now);
             gangs.markDirty(gang);
             if (!gang.equals(before)) {
                 gangs.podArrived(gang, pod, now);
@@ -354,6 +355,7 @@ public final class PodCache {
         withGang(uid, (pod, gang) -> {
             withRejectedPods.add(gang);
             gang.lifecycle().podRejected(pod);
+            gang.podStops().podRejected(pod, now);
         });
         remove(uid, now);
     }
@@ -375,6 +377,7 @@ public final class PodCache {
         }
         if (pod.gang != null) {
             pod.gang.pods().remove(pod);
+            pod.gang.podStops().podRemoved(pod, now);
             holdForReplacement(pod, assignment, now);
             gangs.forgetIfEmpty(pod.gang);
         }

@@ -59,6 +59,9 @@ public final class PodInfo {
 
     boolean usageMayHaveChanged;
 
+    /** Whether its gang's {@link PodStops} has had it. */
+    boolean stopNoted;
+
     private boolean terminatesTooSlowly;
 
     SparkOrKubeflowPodType type = SparkOrKubeflowPodType.ORDINARY;

@@ -20,6 +20,7 @@ import io.merapi.scheduler.facts.pod.PodConstraints;
 import io.merapi.scheduler.facts.pod.PodNodeRequirements;
 import io.merapi.scheduler.facts.pod.PodPreemptionFacts;
 import io.merapi.scheduler.facts.pod.PodRunTimeFacts;
+import io.merapi.scheduler.facts.pod.PodStopFacts;
 import io.merapi.scheduler.facts.pod.PodVgpuFacts;
 import io.merapi.scheduler.facts.pod.UnschedulableCondition;
 import io.merapi.scheduler.facts.quota.PodQuotaAttributes;
@@ -43,6 +44,7 @@ import org.jspecify.annotations.Nullable;
  * @param role the name of its task
  * @param node its nodeName, or empty
  * @param groupRefusal why the controller cannot create a PodGroup for it
+ * @param stop null unless it has ended or is being deleted
  * @param anyGpu null unless admission has chosen its kind of GPU
  */
 public record PodFacts(
@@ -66,6 +68,7 @@ public record PodFacts(
         List<String> images,
         PodQuotaAttributes quotaAttributes,
         PodPreemptionFacts preemption,
+        @Nullable PodStopFacts stop,
         PodRunTimeFacts runTime,
         PodVgpuFacts vgpu,
         @Nullable AnyGpuFacts anyGpu)
@@ -124,6 +127,7 @@ public record PodFacts(
                 || (finished && (group.isEmpty() || metadata.deletionTimestamp() != null))) {
             return new Change.PodDeleted(metadata.uid());
         }
+        PodPreemptionFacts preemption = PodPreemptionFacts.of(pod);
         return new PodFacts(
                 pod.ref(),
                 ours ? "" : scheduler.intern(),
@@ -152,7 +156,8 @@ public record PodFacts(
                 finished || (!ours && node.isEmpty()) ? PodConstraints.NONE : PodConstraints.of(pod, !node.isEmpty()),
                 toSchedule ? images(spec) : List.of(),
                 toSchedule ? PodQuotaAttributes.of(spec) : PodQuotaAttributes.NONE,
-                PodPreemptionFacts.of(pod),
+                preemption,
+                group.isEmpty() ? null : PodStopFacts.of(pod, preemption.finishedAt()),
                 PodRunTimeFacts.of(pod),
                 PodVgpuFacts.of(pod),
                 ours ? AnyGpuFacts.of(metadata) : null);
@@ -181,6 +186,7 @@ public record PodFacts(
                 images,
                 quotaAttributes,
                 preemption,
+                stop,
                 runTime,
                 vgpu,
                 anyGpu);

@@ -44,6 +44,7 @@ public final class EffectPatches {
                 .put(
                         Keys.RUN_TIME,
                         desired.runTime() == null ? null : desired.runTime().toAnnotation())
+                .put(Keys.HISTORY, desired.history())
                 .put(Keys.HOLD, desired.hold() == null ? null : desired.hold().toAnnotation())
                 .put(
                         Keys.RECLAIM_AFTER,

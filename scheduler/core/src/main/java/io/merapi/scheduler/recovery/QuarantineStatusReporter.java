@@ -158,6 +158,7 @@ final class QuarantineStatusReporter {
                 last.reclaimAfter(),
                 last.gpus(),
                 last.startedWith(),
-                last.runTime());
+                last.runTime(),
+                last.history());
     }
 }

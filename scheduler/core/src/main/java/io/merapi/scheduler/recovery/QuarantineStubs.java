@@ -74,6 +74,7 @@ final class QuarantineStubs {
                                 false,
                                 false)
                         : pod.preemption(),
+                null,
                 pod.runTime(),
                 bind == null || bind.vgpus() == null
                         ? pod.vgpu()

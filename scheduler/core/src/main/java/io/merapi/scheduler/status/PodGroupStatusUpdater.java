@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.WireValues;
 import io.merapi.api.gpu.GpuChoiceAnnotation;
+import io.merapi.api.history.VictimStatus;
 import io.merapi.api.runlimit.RunTimeRecord;
 import io.merapi.api.scheduling.PodGroupCondition;
 import io.merapi.api.scheduling.PodGroupPhase;
@@ -15,6 +16,8 @@ import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
 import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts.Condition;
 import io.merapi.scheduler.feature.CurrentCycle;
+import io.merapi.scheduler.history.GroupHistory;
+import io.merapi.scheduler.history.VictimCondition;
 import io.merapi.scheduler.pastuse.waiting.PastUseMessages;
 import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.preemption.ReclaimWait;
@@ -41,6 +44,7 @@ public final class PodGroupStatusUpdater {
     public static void report(Gang gang, CurrentCycle cycle) {
         PodGroupFacts group = gang.facts();
         if (group == null) {
+            GroupHistory.discardStops(gang);
             return;
         }
         PodGroupStatusFacts before = requireNonNullElse(gang.statusWrites().expected(), PodGroupStatusFacts.NONE);
@@ -51,7 +55,7 @@ public final class PodGroupStatusUpdater {
                 gangPods.count(PodStage.RUNNING),
                 gangPods.count(PodStage.SUCCEEDED),
                 gangPods.count(PodStage.FAILED),
-                conditions(gang, phase, before, cycle.now()),
+                conditions(gang, phase, before, cycle),
                 HoldCheckpointer.of(gang),
                 expectedStart(gang),
                 ReclaimWait.of(gang).end(),
@@ -61,7 +65,8 @@ public final class PodGroupStatusUpdater {
                         ? gang.gpuTasks().choice()
                         : GpuChoiceAnnotation.NONE,
                 gang.lastBoundMinimum().toAnnotation(gang.priority().fixed()),
-                gang.runTime().record());
+                gang.runTime().record(),
+                GroupHistory.update(gang, group, phase == PodGroupPhase.COMPLETED, cycle.now()));
         // A gang whose binds are in flight will be Running in a moment, and nothing waits for Inqueue, so that write is
         // skipped.
         boolean passing = phase == PodGroupPhase.INQUEUE
@@ -77,9 +82,12 @@ public final class PodGroupStatusUpdater {
         boolean awaited =
                 (report.hold() != null && !report.hold().equals(group.status().hold()))
                         || !report.gpus().equals(group.status().gpus());
-        Duration interval = awaited || phase != before.phase() || !Objects.equals(report.runTime(), before.runTime())
-                ? Duration.ZERO
-                : conditionChanged ? intervalForNewCondition(gang, before, cycle) : MIN_INTERVAL;
+        // The pods that say why a run ended may soon be gone, so a crash would lose the cause.
+        boolean runEnded = report.running() == 0 && !Objects.equals(report.history(), before.history());
+        Duration interval =
+                awaited || runEnded || phase != before.phase() || !Objects.equals(report.runTime(), before.runTime())
+                        ? Duration.ZERO
+                        : conditionChanged ? intervalForNewCondition(gang, before, cycle) : MIN_INTERVAL;
         if (cycle.isDue(gang.statusWrites().nextWrite(interval), gang)) {
             gang.statusWrites().sent(report, cycle.now());
             PodGroupPhase stored = group.status().phase();
@@ -137,13 +145,17 @@ public final class PodGroupStatusUpdater {
                 : PodGroupPhase.UNKNOWN;
     }
 
-    private static List<Condition> conditions(Gang gang, PodGroupPhase phase, PodGroupStatusFacts before, Instant now) {
+    private static List<Condition> conditions(
+            Gang gang, PodGroupPhase phase, PodGroupStatusFacts before, CurrentCycle cycle) {
         WaitReason reason = GangQueueingState.of(gang).waitReason();
-        Instant since = now.truncatedTo(ChronoUnit.SECONDS);
+        Instant since = cycle.now().truncatedTo(ChronoUnit.SECONDS);
         Condition condition;
         boolean waitsToGrow = reason != null && gang.lastBoundMinimum().isGrowing();
         RunTimeRecord runTime = gang.runTime().record();
-        if (runTime != null
+        VictimStatus victim = VictimCondition.of(gang, cycle);
+        if (victim != null) {
+            condition = beingEvicted(gang, victim, reason, since);
+        } else if (runTime != null
                 && runTime.running()
                 && runTime.stage() != RunTimeRecord.Stage.WITHIN_LIMIT
                 && phase == PodGroupPhase.RUNNING) {
@@ -172,6 +184,21 @@ public final class PodGroupStatusUpdater {
         return before.conditions().size() == 1 && before.conditions().getFirst().equalsIgnoringTime(condition)
                 ? before.conditions()
                 : List.of(condition);
+    }
+
+    /** Its replacement pods may be waiting already, and their reason follows the eviction's. */
+    private static Condition beingEvicted(Gang gang, VictimStatus victim, @Nullable WaitReason reason, Instant since) {
+        boolean runsOn =
+                gang.lifecycle().wasFullyBound() && gang.pods().count(PodStage.PLACED) > 0 && !gang.isPartial();
+        return new Condition(
+                runsOn ? PodGroupCondition.SCHEDULED : PodGroupCondition.UNSCHEDULABLE,
+                victim.reason(),
+                (runsOn ? "part of " : "")
+                        + victim.message()
+                        + (reason != null && gang.pods().count(PodStage.UNPLACED) > 0
+                                ? "; its new pods wait: " + message(gang, reason)
+                                : ""),
+                since);
     }
 
     private static Condition placed(Gang gang, Instant since) {

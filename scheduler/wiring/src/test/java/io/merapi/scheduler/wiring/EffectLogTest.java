@@ -145,7 +145,7 @@ class EffectLogTest {
 
     private static Effect status(PodGroupPhase phase) {
         var status = new PodGroupStatusFacts(
-                phase, 0, 0, 0, List.of(), null, null, null, GpuChoiceAnnotation.NONE, null, null);
+                phase, 0, 0, 0, List.of(), null, null, null, GpuChoiceAnnotation.NONE, null, null, null);
         return new Effect.UpdatePodGroupStatus(TRAIN, TRAIN.key(), status, false, false, null);
     }
 }

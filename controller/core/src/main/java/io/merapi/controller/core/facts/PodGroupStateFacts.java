@@ -58,7 +58,13 @@ public record PodGroupStateFacts(
 
     /** The annotations that only the scheduler writes. */
     public static final List<String> SCHEDULER_ANNOTATIONS = List.of(
-            Keys.HOLD, Keys.ESTIMATED_START, Keys.RECLAIM_AFTER, Keys.STARTED_WITH, Keys.GPU_CHOICE, Keys.RUN_TIME);
+            Keys.HOLD,
+            Keys.ESTIMATED_START,
+            Keys.RECLAIM_AFTER,
+            Keys.STARTED_WITH,
+            Keys.GPU_CHOICE,
+            Keys.RUN_TIME,
+            Keys.HISTORY);
 
     private static final PodGroupSpec NO_SPEC =
             new PodGroupSpec(0, Map.of(), Map.of(), null, null, null, List.of(), Map.of());

@@ -28,9 +28,10 @@ public record PodGroupStatusFacts(
         @Nullable Instant reclaimAfter,
         GpuChoiceAnnotation gpus,
         @Nullable StartedWithAnnotation startedWith,
-        @Nullable RunTimeRecord runTime) {
-    public static final PodGroupStatusFacts NONE =
-            new PodGroupStatusFacts(null, 0, 0, 0, List.of(), null, null, null, GpuChoiceAnnotation.NONE, null, null);
+        @Nullable RunTimeRecord runTime,
+        @Nullable String history) {
+    public static final PodGroupStatusFacts NONE = new PodGroupStatusFacts(
+            null, 0, 0, 0, List.of(), null, null, null, GpuChoiceAnnotation.NONE, null, null, null);
 
     /** Clamps the estimate to a time that can be written, so that the status equals what the watch brings back. */
     public PodGroupStatusFacts {
@@ -73,6 +74,7 @@ public record PodGroupStatusFacts(
                 AnnotationParser.time(annotations.get(Keys.RECLAIM_AFTER)),
                 GpuChoiceAnnotation.fromAnnotation(annotations.get(Keys.GPU_CHOICE)),
                 StartedWithAnnotation.of(annotations.get(Keys.STARTED_WITH)),
-                RunTimeRecord.fromAnnotation(annotations.get(Keys.RUN_TIME)));
+                RunTimeRecord.fromAnnotation(annotations.get(Keys.RUN_TIME)),
+                annotations.get(Keys.HISTORY));
     }
 }
