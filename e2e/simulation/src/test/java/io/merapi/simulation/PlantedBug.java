@@ -98,6 +98,11 @@ enum PlantedBug {
         }
         code.with(element);
     }),
+    END_NO_RUN_OF_A_GROUP("scheduler.history.GroupHistory", "endRun", "a run that never ends", (code, element) -> {
+        if (element instanceof ReturnInstruction) {
+            code.with(element);
+        }
+    }),
     RECONCILE_GANGS_FOR_EVER(
             "scheduler.cycle.SchedulingCycle", "reconcileChangedGangs", "never returns", (code, element) -> {
                 if (element instanceof ReturnInstruction) {

@@ -16,6 +16,7 @@ import io.merapi.simulation.actors.ServiceDeployment;
 import io.merapi.simulation.actors.Tenants;
 import io.merapi.simulation.actors.UserLimitActors;
 import io.merapi.simulation.checkers.DeviceChecker;
+import io.merapi.simulation.checkers.GroupHistoryChecker;
 import io.merapi.simulation.checkers.InfiniteLoopGuard;
 import io.merapi.simulation.checkers.InvariantViolation;
 import io.merapi.simulation.checkers.JobHistoryChecker;
@@ -63,6 +64,7 @@ final class Simulation {
     private final UserLimitActors userLimits;
     private final FaultyKubeletPolicy kubeletPolicy;
     private final LivenessChecker liveness;
+    private final GroupHistoryChecker groupHistories;
     private final ServiceDeployment<SchedulerReplica> schedulers;
     private final ServiceDeployment<ControllerReplica> controllers;
 
@@ -75,6 +77,7 @@ final class Simulation {
         var _ = new JobHistoryChecker(cluster);
         cluster.inMemory().startGarbageCollector();
         liveness = new LivenessChecker(cluster);
+        groupHistories = new GroupHistoryChecker(cluster);
         nodes = new NodeFaultInjector(cluster);
         DeviceDriver.install(cluster, nodes.names());
         new DeviceChecker(cluster).start();
@@ -192,6 +195,7 @@ final class Simulation {
         cluster.clock().runFor(DELAYED_REQUESTS);
         tenants.resumeAll();
         liveness.runAndCheck(FROZEN_PHASE, () -> false);
+        groupHistories.checkAtRest();
         // A node that shrank and then died may have come back since.
         nodes.register();
         new NodeOvercommitChecker(cluster.store()).check(schedulers.leaderSince());
@@ -267,6 +271,7 @@ final class Simulation {
         cluster.clock().runFor(IDLE_PHASE);
         InvariantViolation.throwUnless(
                 cluster.inMemory().apiServer().writeCount() == writes, () -> "nothing changes, yet the services write");
+        groupHistories.checkAtRest();
         LoggedErrorChecker.check();
     }
 }

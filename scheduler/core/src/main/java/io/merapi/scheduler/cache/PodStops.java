@@ -6,6 +6,7 @@ import io.merapi.api.history.PodCauses;
 import io.merapi.api.history.StoppedPod;
 import io.merapi.api.pod.EvictionMessage;
 import io.merapi.scheduler.facts.pod.PodStopFacts;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,6 +32,9 @@ public final class PodStops {
         }
     }
 
+    /** A time that is further ahead than this comes from a wrong clock, and is ignored. */
+    private static final Duration MAX_CLOCK_SKEW = Duration.ofMinutes(1);
+
     private List<Stop> noted = List.of();
 
     /** Returns the stops in the order in which they were seen, and forgets them. */
@@ -43,7 +47,9 @@ public final class PodStops {
     void podChanged(PodInfo pod, boolean firstSeen, Instant now) {
         PodStopFacts stop = pod.facts.stop();
         if (stop != null) {
-            note(pod, stop.cause(), stop.at() != null || firstSeen ? stop.at() : now, firstSeen);
+            Instant at = stop.at();
+            boolean known = at != null && !at.isAfter(now.plus(MAX_CLOCK_SKEW));
+            note(pod, stop.cause(), known ? at : firstSeen ? null : now, firstSeen);
         }
     }
 
@@ -51,7 +57,13 @@ public final class PodStops {
     void podRemoved(PodInfo pod, Instant now) {
         EvictionMessage eviction = pod.facts.preemption().eviction();
         StoppedPod stopped = stopped(pod);
-        note(pod, eviction == null ? PodCauses.deletion(stopped.name(), stopped.node()) : PodCauses.evicted(stopped, eviction), now, false);
+        note(
+                pod,
+                eviction == null
+                        ? PodCauses.deletion(stopped.name(), stopped.node())
+                        : PodCauses.evicted(stopped, eviction),
+                now,
+                false);
     }
 
     void podRejected(PodInfo pod, Instant now) {

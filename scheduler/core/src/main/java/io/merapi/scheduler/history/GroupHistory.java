@@ -93,7 +93,7 @@ public final class GroupHistory implements FeatureStates.State {
         }
         Instant end = last.end();
         return end != null
-                ? at.isAfter(end)
+                ? at.isAfter(end) && !stop.boundAt().isBefore(end)
                 : at.isAfter(last.start()) || !stop.boundAt().isBefore(last.start());
     }
 
