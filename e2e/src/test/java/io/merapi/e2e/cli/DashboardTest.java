@@ -78,6 +78,14 @@ public class DashboardTest {
             assertThat(text.apply("waiting") + text.apply("timeline"))
                     .contains("second")
                     .doesNotContain("/first", markup);
+
+            browser.find("#waiting a", "second").click();
+            browser.eventually(() -> assertThat(text.apply("why")).contains("in queue default", "/first", "kubectl "));
+            browser.find("#why a", "first").click();
+            browser.eventually(
+                    () -> assertThat(text.apply("history") + text.apply("pods")).contains("Run 1", "All 3"));
+            cluster.kubectl("delete", "vcjob", "first").orThrow();
+            browser.eventually(() -> assertThat(text.apply("job")).contains("This job has been deleted"));
             assertThat(browser.errors()).isEmpty();
         }
     }

@@ -6,6 +6,7 @@ import static io.merapi.e2e.harness.Workloads.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.e2e.chart.UserRoles;
@@ -124,9 +125,10 @@ class RolesTest {
         assertThat(shell.run("kubectl merapi jobs --user=user-b --as=user-a --as-group=viewers"))
                 .isEmpty();
         JsonNode page = dashboardData("--as=user-a --as-group=viewers");
-        assertThat(page.path("shares").asBoolean()).isTrue();
-        assertThat(page.path("pools").findValuesAsText("text")).contains("3/4");
-        assertThat(page.path("notes").toString()).contains("estimated from PodGroups");
+        assertThat(page.at("/state/shares").asBoolean()).isTrue();
+        assertThat(page.at("/nodes/groups").findValuesAsText("text")).contains("about 3/4");
+        assertThat(page.at("/usage/series/days")).hasSize(8);
+        assertThat(page.at("/state/notes").toString()).contains("estimated from PodGroups");
         assertThat(shell.run("kubectl merapi jobs -A --as=user-a --as-group=viewers"))
                 .contains("vcjob/first", "vcjob/mine");
         assertThat(shell.tryRun("kubectl get pods --as=user-a --as-group=viewers -n " + other)
@@ -136,8 +138,13 @@ class RolesTest {
 
     private JsonNode dashboardData(String flags) throws IOException {
         try (UserShell.BackgroundCommand dashboard = shell.start("kubectl merapi dashboard " + flags)) {
-            return Json.MAPPER.readTree(URI.create(DashboardTest.address(cluster, dashboard) + "state")
-                    .toURL());
+            String address = DashboardTest.address(cluster, dashboard);
+            ObjectNode byRoute = Json.object();
+            for (String route : List.of("state", "nodes", "usage")) {
+                byRoute.set(
+                        route, Json.MAPPER.readTree(URI.create(address + route).toURL()));
+            }
+            return byRoute;
         }
     }
 
