@@ -22,6 +22,10 @@ const MAX_AGE = 25 * SECOND;
 let confirmed;
 let shownTime = 0;
 let failure = "";
+let accessChanges = 0;
+
+/** A number that grows when the user's rights change or an outage ends. What was fetched before is then out of date. */
+export const accessGeneration = () => accessChanges;
 
 /** The API server's time that the page shows, in milliseconds since the epoch. It stands still during an outage. */
 export const serverNow = () => shownTime;
@@ -85,7 +89,9 @@ export function follow(onPoll) {
       /** @type {Status} */
       const status = JSON.parse((await request("status", STATUS_TIMEOUT)).text);
       const reply = await request("state", DATA_TIMEOUT, tag);
+      const visibleBefore = JSON.stringify(state?.visible);
       if (reply.text) state = JSON.parse(reply.text);
+      if ((outage() && !status.problem) || JSON.stringify(state?.visible) !== visibleBefore) accessChanges++;
       tag = reply.tag;
       confirmed = { now: Date.parse(status.now), currentAt: Date.parse(status.currentAt), problem: status.problem, elapsed };
       const stateTime = Math.min(Date.parse(state?.now ?? status.now), confirmed.now + elapsed());

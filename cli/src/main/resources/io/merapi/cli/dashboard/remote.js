@@ -1,6 +1,6 @@
 // Data that a panel fetches for itself, because it is too large or too costly to be part of the state.
 
-import { fetchJson } from "./connection.js";
+import { accessGeneration, fetchJson } from "./connection.js";
 import { SECOND } from "./format.js";
 import { redraw } from "./redraw.js";
 
@@ -31,6 +31,7 @@ export function remote(route, { maxAge = SECOND, restFactor = REST_FACTOR } = {}
   let answer = { data: undefined, query: {}, path: "" };
   let attempt = { path: "", error: "", repeatAt: 0 };
   let busy = false;
+  let generation = 0;
 
   /**
    * @param {string} path
@@ -38,6 +39,7 @@ export function remote(route, { maxAge = SECOND, restFactor = REST_FACTOR } = {}
    */
   async function load(path, query) {
     busy = true;
+    generation = accessGeneration();
     const start = performance.now();
     try {
       answer = { data: await fetchJson(path), query, path };
@@ -52,7 +54,8 @@ export function remote(route, { maxAge = SECOND, restFactor = REST_FACTOR } = {}
 
   return (query) => {
     const path = `${route}?${new URLSearchParams(Object.entries(query).flatMap(([name, value]) => (value ? [[name, value]] : [])))}`;
-    if (!busy && (path !== attempt.path || (!document.hidden && performance.now() >= attempt.repeatAt))) load(path, query);
+    const isOld = performance.now() >= attempt.repeatAt || generation !== accessGeneration();
+    if (!busy && (path !== attempt.path || (!document.hidden && isOld))) load(path, query);
     return { data: answer.data, query: answer.query, current: answer.path === path, error: attempt.path === path ? attempt.error : "" };
   };
 }

@@ -120,6 +120,7 @@ class DashboardFaultsTest {
             cluster.kubectl("delete", "clusterrolebinding", USER).orThrow();
             awaitCurrentPageWith("#summary, #queues", "? running", "Jobs are hidden", "Queues are hidden");
             browser.eventually(() -> assertThat(browser.text("main")).doesNotContain("0 running", "train", "node-a"));
+            awaitCurrentPageWith("#usage", "hidden from you");
 
             // The rights come back in one namespace and then in all, but for the right to watch.
             grant("list");
