@@ -92,12 +92,12 @@ rules:
   - apiGroups: [scheduling.x-k8s.io, scheduling.incubator.k8s.io, scheduling.sigs.dev]
     resources: [podgroups]
     verbs: [list, watch]
-  # The workloads whose annotations size an automatic group.
+  # The workloads whose annotations size an automatic group, or choose its queue.
   - apiGroups: [apps]
     resources: [replicasets, statefulsets, daemonsets]
     verbs: [list, watch]
   - apiGroups: [batch]
-    resources: [jobs]
+    resources: [jobs, cronjobs]
     verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -28,6 +28,8 @@ public record PodGroupRefusal(Cause cause, String message, int minMember) {
     private static final Pattern POLICY_DENIAL = Pattern.compile(
             "spec\\.queue: (namespace \"[^\"]*+\" may not use queue [^\\n]*+)|spec\\.priorityClassName: (QueuePolicy [^\\n]*+)");
 
+    private static final Pattern QUEUE_NAME = Pattern.compile("\\bqueue \"([^\"]*+)\"");
+
     public enum Cause {
         QUEUE_NOT_FOUND,
         QUEUE_NOT_OPEN,
@@ -39,6 +41,12 @@ public record PodGroupRefusal(Cause cause, String message, int minMember) {
     /** The value of the annotation. It begins with the size of a gang of several pods, as in "minMember 4: ". */
     public static String annotation(String serverMessage, int minMember) {
         return (minMember > 1 ? "minMember " + minMember + ": " : "") + WireValues.truncate(serverMessage, MAX_LENGTH);
+    }
+
+    /** The queue that the message is about, or empty. */
+    public String queue() {
+        Matcher queue = QUEUE_NAME.matcher(message);
+        return queue.find() ? queue.group(1) : "";
     }
 
     public static PodGroupRefusal of(String annotation) {

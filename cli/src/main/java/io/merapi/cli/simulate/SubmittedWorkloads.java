@@ -13,6 +13,7 @@ import io.fabric8.kubernetes.api.model.apps.StatefulSet;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.merapi.api.MergePatch;
 import io.merapi.api.WireValues;
+import io.merapi.api.workload.OwnerChain;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.client.transport.Reply;
@@ -37,7 +38,7 @@ final class SubmittedWorkloads {
 
     private static final int MAX_PODS = 10_000;
 
-    /** It has the form of a real hash, by which {@link WorkloadNames} knows a Deployment's ReplicaSet. */
+    /** It has the form of a real hash, by which {@link OwnerChain} knows a Deployment's ReplicaSet. */
     private static final String TEMPLATE_HASH = "5555555555";
 
     private final InMemoryCluster cluster;
@@ -67,6 +68,7 @@ final class SubmittedWorkloads {
             kind = ReplicaSet.class;
             manifest.put("kind", "ReplicaSet");
             manifest.withObjectProperty("metadata").put("name", workload.name() + "-" + TEMPLATE_HASH);
+            manifest.withObject("/metadata/labels").put("pod-template-hash", TEMPLATE_HASH);
             manifest.withObjectProperty("spec").retain("replicas", "selector", "template");
             manifest.withObject("/spec/template/metadata/labels").put("pod-template-hash", TEMPLATE_HASH);
         }

@@ -74,13 +74,13 @@ record WorkloadControllerStub(InMemoryCluster cluster, SubmittedWorkloads submit
         }
         // The controller finds an owner by its UID alone, and a DaemonSet is the kind that needs no spec.
         ObjectNode owner = SchedulingKinds.newObject(DaemonSet.class, pod.ownerUid());
-        int minMember =
-                PodGroupRefusal.of(pod.annotation(PodGroupRefusal.ANNOTATION)).minMember();
+        PodGroupRefusal refusal = PodGroupRefusal.of(pod.annotation(PodGroupRefusal.ANNOTATION));
         owner.withObjectProperty("metadata")
                 .put("namespace", pod.namespace())
                 .put("uid", pod.ownerUid())
                 .putObject("annotations")
-                .put(Keys.GROUP_MIN_MEMBER, Integer.toString(minMember));
+                .put(Keys.GROUP_MIN_MEMBER, Integer.toString(refusal.minMember()))
+                .put(Keys.QUEUE_CHOICE, refusal.queue());
         cluster.store().put(Author.KUBERNETES, DaemonSet.class, owner);
     }
 

@@ -27,22 +27,20 @@ public final class PodConditionUpdater {
     private PodConditionUpdater() {}
 
     public static void report(Gang gang, CurrentCycle cycle) {
-        WaitReason reason = GangQueueingState.of(gang).waitReason();
+        WaitReason reason = OwnerAdvice.addTo(GangQueueingState.of(gang).waitReason(), gang);
         LastReported last = gang.featureStates().get(LastReported.class, LastReported::new);
         Set<PodInfo> unreported = gang.pods().unreported();
         if (reason != null && !reason.equals(last.reason)) {
             unreported.addAll(gang.pods().in(PodStage.UNPLACED));
         }
         last.reason = reason;
-        unreported.removeIf(pod -> report(pod, gang, cycle));
+        unreported.removeIf(pod -> report(pod, gang, reason, cycle));
     }
 
     /** Returns false if the write has to wait for a back-off. */
-    private static boolean report(PodInfo pod, Gang gang, CurrentCycle cycle) {
+    private static boolean report(PodInfo pod, Gang gang, @Nullable WaitReason reason, CurrentCycle cycle) {
         PodGroupRefusal refusal = gang.facts() == null ? pod.facts().groupRefusal() : null;
-        UnschedulableCondition report = refusal != null
-                ? reportOf(refusal)
-                : reportOf(pod, GangQueueingState.of(gang).waitReason());
+        UnschedulableCondition report = refusal != null ? reportOf(refusal) : reportOf(pod, reason);
         if (report == null) {
             return true;
         }

@@ -147,7 +147,7 @@ public final class PodGroupStatusUpdater {
 
     private static List<Condition> conditions(
             Gang gang, PodGroupPhase phase, PodGroupStatusFacts before, CurrentCycle cycle) {
-        WaitReason reason = GangQueueingState.of(gang).waitReason();
+        WaitReason reason = OwnerAdvice.addTo(GangQueueingState.of(gang).waitReason(), gang);
         Instant since = cycle.now().truncatedTo(ChronoUnit.SECONDS);
         Condition condition;
         boolean waitsToGrow = reason != null && gang.lastBoundMinimum().isGrowing();

@@ -80,6 +80,8 @@ record GpuGroupFacts(
                         .orElse(null);
         String queue = Optional.ofNullable(group.at("/spec/queue").textValue())
                 .or(() -> Optional.ofNullable(pod.annotations().get(Keys.QUEUE_CHOICE)))
+                .or(() -> Optional.ofNullable(annotation(workload, Keys.QUEUE_CHOICE))
+                        .filter(named -> !named.isEmpty()))
                 .or(() -> cluster.defaultQueueOf(pod.namespace()))
                 .orElse(Keys.DEFAULT_QUEUE);
         int minMember =

@@ -12,6 +12,8 @@ import io.merapi.api.pod.PartialPodSpec;
 import io.merapi.api.scheduling.NetworkTopology;
 import io.merapi.api.scheduling.PodGroupRefusal;
 import io.merapi.api.scheduling.TopologyMode;
+import io.merapi.api.workload.OwnerChain;
+import io.merapi.api.workload.WorkloadRef;
 import io.merapi.controller.core.facts.PodPhase;
 import io.merapi.controller.core.facts.PodResourceTotals;
 import io.merapi.controller.core.facts.PropagatedMetadata;
@@ -112,17 +114,54 @@ public record MemberPodFacts(
                         : WorkloadFacts.wholeNumber(annotations.get(Keys.GROUP_MIN_MEMBER))
                                 .orElse(1),
                 owners.stream().map(MemberPodFacts::withoutBlocking).toList(),
-                PropagatedMetadata.forGroup(
-                        labels,
-                        PropagatedMetadata.withDeadline(
-                                annotations,
-                                AutoGroups.ownerOf(metadata).isEmpty() ? spec.activeDeadlineSeconds() : null)),
+                groupMetadata(pod),
                 queue,
                 queue.isEmpty() ? queueLabelWarning(labels) : null,
                 spec.priorityClassName().isEmpty() ? null : spec.priorityClassName(),
                 topology(annotations),
                 withoutGpuKind(PodResourceTotals.of(spec), GpuRequestAnnotation.of(annotations)),
                 annotations.getOrDefault(PodGroupRefusal.ANNOTATION, "")));
+    }
+
+    /** A pod that has a PodGroup to itself also passes on its deadline, and its owner if it is a Workflow's step. */
+    private static PropagatedMetadata groupMetadata(PartialPod pod) {
+        PartialPodMetadata metadata = pod.metadata();
+        if (AutoGroups.ownerOf(metadata).isPresent()) {
+            return PropagatedMetadata.forGroup(metadata.labels(), metadata.annotations());
+        }
+        PropagatedMetadata own = PropagatedMetadata.forGroup(
+                metadata.labels(),
+                PropagatedMetadata.withDeadline(
+                        metadata.annotations(), pod.spec().activeDeadlineSeconds()));
+        return metadata.controller()
+                .flatMap(WorkloadRef::of)
+                .map(owner -> new PropagatedMetadata(
+                        own.labels(),
+                        PropagatedMetadata.with(
+                                own.annotations(), Keys.HIGHER_OWNERS, OwnerChain.format(List.of(owner)))))
+                .orElse(own);
+    }
+
+    /** The pod with its workload's queue, unless it names one itself. */
+    public MemberPodFacts withDefaultQueue(String ofWorkload) {
+        return !queue.isEmpty() || ofWorkload.isEmpty()
+                ? this
+                : new MemberPodFacts(
+                        ref,
+                        created,
+                        ownerUid,
+                        ownedByWorkload,
+                        joined,
+                        foreignGroup,
+                        minMember,
+                        owners,
+                        metadata,
+                        ofWorkload,
+                        null,
+                        priorityClassName,
+                        topology,
+                        resources,
+                        refusal);
     }
 
     /** As for a vcjob, minResources leave out what a kind of GPU adds, because the next pod may get another kind. */

@@ -4,14 +4,18 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.OwnerReference;
+import io.fabric8.kubernetes.api.model.apps.StatefulSet;
 import io.fabric8.kubernetes.api.model.batch.v1.JobStatus;
 import io.merapi.api.IndexRanges;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.Owners;
 import io.merapi.api.WireValues;
+import io.merapi.api.workload.OwnerChain;
+import io.merapi.api.workload.WorkloadRef;
 import io.merapi.controller.core.facts.PropagatedMetadata;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -19,18 +23,22 @@ import org.jspecify.annotations.Nullable;
 /**
  * The fields that the controller needs of a ReplicaSet, StatefulSet, DaemonSet or batch/v1 Job.
  *
- * @param annotations those that its PodGroup inherits
+ * @param ownerUid the UID of its controller, or empty
+ * @param queue the queue for those of its pods that name none, or empty
+ * @param annotations those that its PodGroup gets
  * @param sizedBy the name of the coscheduling PodGroup that gives its minMember, or empty
  * @param podsLeft for a batch Job of which some pods have finished, how many more it may still run; otherwise null
  */
 public record WorkloadFacts(
         ObjectRef ref,
+        String ownerUid,
+        String queue,
         boolean scaledToZero,
         int minMember,
         Map<String, String> annotations,
         String sizedBy,
         @Nullable Integer podsLeft) {
-    private static final String DEPLOYMENT_REPLICAS = "deployment.kubernetes.io/desired-replicas";
+    static final String DEPLOYMENT_REPLICAS = "deployment.kubernetes.io/desired-replicas";
     /** Bounds the memory for a Job's failed indexes. */
     private static final int MAX_INDEXES = 10_000_000;
 
@@ -42,11 +50,39 @@ public record WorkloadFacts(
         Map<String, String> all = inheritAnnotations ? WireValues.mapOrEmpty(metadata.getAnnotations()) : Map.of();
         return new WorkloadFacts(
                 ObjectRef.of(metadata),
+                Owners.controllerOf(metadata).map(OwnerReference::getUid).orElse(""),
+                all.getOrDefault(Keys.QUEUE_CHOICE, ""),
                 replicas != null && replicas == 0,
                 minMember(all, replicas),
-                PropagatedMetadata.inheritedAnnotations(all),
+                withOwner(PropagatedMetadata.inheritedAnnotations(all), metadata),
                 "",
                 null);
+    }
+
+    /** An empty value says that a ReplicaSet has no Deployment, although its name suggests one. */
+    private static Map<String, String> withOwner(Map<String, String> annotations, ObjectMeta workload) {
+        Optional<WorkloadRef> owner = Owners.controllerOf(workload).flatMap(WorkloadRef::of);
+        boolean misleads = !WireValues.mapOrEmpty(workload.getLabels()).containsKey("pod-template-hash")
+                && OwnerChain.impliedOwner(
+                                new WorkloadRef("apps", "ReplicaSet", WireValues.textOr(workload.getName(), "")))
+                        .isPresent();
+        return owner.isPresent() || misleads
+                ? PropagatedMetadata.with(
+                        annotations,
+                        Keys.HIGHER_OWNERS,
+                        OwnerChain.format(owner.stream().toList()))
+                : annotations;
+    }
+
+    /** Unless it is Parallel, a StatefulSet creates its second pod only when the first is ready. */
+    public static WorkloadFacts of(StatefulSet set, boolean inheritAnnotations) {
+        Integer replicas = set.getSpec().getReplicas();
+        WorkloadFacts plain = of(set.getMetadata(), replicas, inheritAnnotations);
+        return plain.minMember > 1
+                        && plain.minMember <= requireNonNullElse(replicas, 1)
+                        && !"Parallel".equals(set.getSpec().getPodManagementPolicy())
+                ? plain.withAnnotation(Keys.ORDERED_READY, "true")
+                : plain;
     }
 
     /**
@@ -62,6 +98,8 @@ public record WorkloadFacts(
                 .orElse("");
         return new WorkloadFacts(
                 plain.ref,
+                plain.ownerUid,
+                plain.queue,
                 false,
                 plain.minMember,
                 PropagatedMetadata.withDeadline(
@@ -72,7 +110,19 @@ public record WorkloadFacts(
     }
 
     public WorkloadFacts sizedAs(ForeignPodGroupFacts group) {
-        return new WorkloadFacts(ref, scaledToZero, group.minMember(), annotations, sizedBy, podsLeft);
+        return new WorkloadFacts(ref, ownerUid, queue, scaledToZero, group.minMember(), annotations, sizedBy, podsLeft);
+    }
+
+    public WorkloadFacts withAnnotation(String key, String value) {
+        return new WorkloadFacts(
+                ref,
+                ownerUid,
+                queue,
+                scaledToZero,
+                minMember,
+                PropagatedMetadata.with(annotations, key, value),
+                sizedBy,
+                podsLeft);
     }
 
     /**
@@ -85,6 +135,8 @@ public record WorkloadFacts(
                 ? this
                 : new WorkloadFacts(
                         ref,
+                        ownerUid,
+                        queue,
                         scaledToZero,
                         Math.clamp((long) podsLeft + existing, Math.min(1, minMember), minMember),
                         annotations,

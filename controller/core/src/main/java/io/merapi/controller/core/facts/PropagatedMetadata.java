@@ -40,11 +40,14 @@ public record PropagatedMetadata(Map<String, String> labels, Map<String, String>
 
     /** Adds {@link Keys#WORKLOAD_DEADLINE} if the pod or batch/v1 Job has an activeDeadlineSeconds. */
     public static Map<String, String> withDeadline(Map<String, String> annotations, @Nullable Long seconds) {
-        if (seconds == null) {
-            return annotations;
-        }
+        return seconds == null
+                ? annotations
+                : with(annotations, Keys.WORKLOAD_DEADLINE, Math.min(seconds, Integer.MAX_VALUE) + "s");
+    }
+
+    public static Map<String, String> with(Map<String, String> annotations, String key, String value) {
         var all = new TreeMap<>(annotations);
-        all.put(Keys.WORKLOAD_DEADLINE, Math.min(seconds, Integer.MAX_VALUE) + "s");
+        all.put(key, value);
         return WireValues.mapOrEmpty(all);
     }
 

@@ -1,10 +1,13 @@
 package io.merapi.controller.wiring.autogroup;
 
+import io.merapi.api.Keys;
+import io.merapi.api.WireValues;
 import io.merapi.controller.core.autogroup.AutoGroupAction;
 import io.merapi.controller.core.autogroup.AutoGroupPlanner;
 import io.merapi.controller.core.autogroup.ForeignGroupCopyPlanner;
 import io.merapi.controller.core.autogroup.ForeignPodGroupFacts;
 import io.merapi.controller.core.autogroup.MemberPodFacts;
+import io.merapi.controller.core.autogroup.RollingUpdates;
 import io.merapi.controller.core.autogroup.SucceededPodCounts;
 import io.merapi.controller.core.autogroup.WorkloadFacts;
 import io.merapi.controller.core.facts.PodGroupStateFacts;
@@ -12,6 +15,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +31,10 @@ final class AutoGroupCache {
     /** Volcano PodGroups that no Volcano Job owns. */
     final Map<PodGroupKey, PodGroupStateFacts> podGroups = new HashMap<>();
 
+    /** The queues that batch/v1 CronJobs name, by UID. Unlike a Deployment, a CronJob passes on no annotations. */
+    final Map<String, String> cronJobQueues = new HashMap<>();
+
+    final RollingUpdates rollingUpdates = new RollingUpdates();
     final SucceededPodCounts succeededPods;
 
     private boolean coschedulingServed;
@@ -66,7 +74,9 @@ final class AutoGroupCache {
     }
 
     /** Runs the planner for an automatic PodGroup, or that for the copy of another scheduler's PodGroup. */
-    List<AutoGroupAction> plan(PodGroupKey key, Collection<MemberPodFacts> members) {
+    List<AutoGroupAction> plan(PodGroupKey key, Collection<MemberPodFacts> pods) {
+        List<MemberPodFacts> members =
+                pods.stream().map(this::withQueueOfWorkload).toList();
         if (!AutoGroupPlanner.isAutomatic(key.name())) {
             return ForeignGroupCopyPlanner.plan(members, foreignGroups.get(key), podGroups.get(key));
         }
@@ -78,8 +88,22 @@ final class AutoGroupCache {
             ForeignPodGroupFacts sizeSource = foreignGroups.get(sizeSourceOf(key));
             workload = (sizeSource == null ? workload : workload.sizedAs(sizeSource))
                     .withSucceededPods(succeededPods.of(workload.ref().uid()));
+            OptionalInt replicas = rollingUpdates.surgeAbove(workload.ref());
+            if (replicas.isPresent()) {
+                workload = workload.withAnnotation(Keys.SURGE_ABOVE, Integer.toString(replicas.getAsInt()));
+            }
         }
         return AutoGroupPlanner.plan(members, workload, podGroups.get(key));
+    }
+
+    private MemberPodFacts withQueueOfWorkload(MemberPodFacts pod) {
+        WorkloadFacts workload = pod.ownedByWorkload() && pod.queue().isEmpty()
+                ? workloads.get(PodGroupKey.forOwner(pod.ref().namespace(), pod.ownerUid()))
+                : null;
+        return workload == null
+                ? pod
+                : pod.withDefaultQueue(
+                        WireValues.textOr(workload.queue(), cronJobQueues.getOrDefault(workload.ownerUid(), "")));
     }
 
     /** The coscheduling PodGroup from which this automatic one takes its minMember, if there is one. */

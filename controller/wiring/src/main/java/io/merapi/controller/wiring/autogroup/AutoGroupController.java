@@ -1,6 +1,7 @@
 package io.merapi.controller.wiring.autogroup;
 
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.apps.ReplicaSet;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.pod.PartialPod;
 import io.merapi.client.runtime.ObjectLog;
@@ -112,6 +113,30 @@ public final class AutoGroupController {
 
     synchronized void workloadDeleted(ObjectRef workload) {
         cache.workloads.remove(PodGroupKey.forOwner(workload.namespace(), workload.uid()));
+        reconcileGroupsOf(cache.rollingUpdates.deleted(workload));
+    }
+
+    synchronized void replicaSetChanged(ReplicaSet set, WorkloadFacts facts) {
+        List<ObjectRef> affected = cache.rollingUpdates.changed(set);
+        workloadChanged(facts);
+        reconcileGroupsOf(affected);
+    }
+
+    /** {@code queue} is empty if the CronJob names none, or was deleted. */
+    synchronized void cronJobChanged(ObjectRef cronJob, String queue) {
+        String before = queue.isEmpty()
+                ? cache.cronJobQueues.remove(cronJob.uid())
+                : cache.cronJobQueues.put(cronJob.uid(), queue);
+        if (!queue.isEmpty() && !queue.equals(before) && started) {
+            reconcileGroupsOf(cache.workloads.values().stream()
+                    .filter(job -> job.ownerUid().equals(cronJob.uid()))
+                    .map(WorkloadFacts::ref)
+                    .toList());
+        }
+    }
+
+    private void reconcileGroupsOf(List<ObjectRef> workloads) {
+        workloads.forEach(workload -> reconcile(PodGroupKey.forOwner(workload.namespace(), workload.uid())));
     }
 
     synchronized void foreignGroupChanged(ForeignPodGroupFacts group) {

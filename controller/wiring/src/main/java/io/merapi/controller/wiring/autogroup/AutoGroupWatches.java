@@ -4,8 +4,12 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.apps.DaemonSet;
 import io.fabric8.kubernetes.api.model.apps.ReplicaSet;
 import io.fabric8.kubernetes.api.model.apps.StatefulSet;
+import io.fabric8.kubernetes.api.model.batch.v1.CronJob;
+import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.fabric8.kubernetes.client.CustomResource;
+import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.WireValues;
 import io.merapi.client.watch.WatchListener;
 import io.merapi.client.watch.WatchSpec;
 import io.merapi.controller.core.autogroup.ForeignPodGroupFacts;
@@ -33,10 +37,12 @@ public final class AutoGroupWatches {
             AutoGroupController controller, Set<String> schedulerNames, boolean inheritAnnotations) {
         var watches = new AutoGroupWatches(controller, inheritAnnotations);
         var all = new ArrayList<WatchSpec<?>>(List.of(
-                watches.workloads(ReplicaSet.class, set -> set.getSpec().getReplicas()),
-                watches.workloads(StatefulSet.class, set -> set.getSpec().getReplicas()),
-                watches.workloads(DaemonSet.class, _ -> null),
-                watches.batchJobs(),
+                watches.replicaSets(),
+                watches.workloads(StatefulSet.class, set -> WorkloadFacts.of(set, inheritAnnotations)),
+                watches.workloads(
+                        DaemonSet.class, set -> WorkloadFacts.of(set.getMetadata(), null, inheritAnnotations)),
+                watches.workloads(Job.class, job -> WorkloadFacts.of(job, inheritAnnotations)),
+                watches.cronJobs(),
                 watches.foreignGroups(ForeignPodGroupKinds.CoschedulingPodGroup.class)));
         if (schedulerNames.contains(ForeignPodGroupKinds.KUBE_BATCH)) {
             all.add(watches.foreignGroups(ForeignPodGroupKinds.KubeBatchPodGroup.class));
@@ -45,21 +51,36 @@ public final class AutoGroupWatches {
         return all;
     }
 
-    private <T extends HasMetadata> WatchSpec<?> workloads(Class<T> kind, Function<T, @Nullable Integer> replicas) {
+    private <T extends HasMetadata> WatchSpec<?> workloads(Class<T> kind, Function<T, WorkloadFacts> facts) {
         return WatchSpec.of(
                 kind,
                 WatchListener.of(
-                        workload -> controller.workloadChanged(
-                                WorkloadFacts.of(workload.getMetadata(), replicas.apply(workload), inheritAnnotations)),
+                        workload -> controller.workloadChanged(facts.apply(workload)), controller::workloadDeleted));
+    }
+
+    private WatchSpec<?> replicaSets() {
+        return WatchSpec.of(
+                ReplicaSet.class,
+                WatchListener.of(
+                        set -> controller.replicaSetChanged(
+                                set,
+                                WorkloadFacts.of(
+                                        set.getMetadata(), set.getSpec().getReplicas(), inheritAnnotations)),
                         controller::workloadDeleted));
     }
 
-    private WatchSpec<?> batchJobs() {
-        return WatchSpec.of(
-                io.fabric8.kubernetes.api.model.batch.v1.Job.class,
+    private WatchSpec<?> cronJobs() {
+        return WatchSpec.metadata(
+                CronJob.class,
                 WatchListener.of(
-                        job -> controller.workloadChanged(WorkloadFacts.of(job, inheritAnnotations)),
-                        controller::workloadDeleted));
+                        cronJob -> controller.cronJobChanged(
+                                ObjectRef.of(cronJob.getMetadata()),
+                                inheritAnnotations
+                                        ? WireValues.mapOrEmpty(
+                                                        cronJob.getMetadata().getAnnotations())
+                                                .getOrDefault(Keys.QUEUE_CHOICE, "")
+                                        : ""),
+                        cronJob -> controller.cronJobChanged(cronJob, "")));
     }
 
     private <T extends CustomResource<ForeignPodGroupKinds.ForeignPodGroupSpec, Void>> WatchSpec<?> foreignGroups(

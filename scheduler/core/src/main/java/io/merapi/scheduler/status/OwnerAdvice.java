@@ -1,0 +1,38 @@
+package io.merapi.scheduler.status;
+
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.PodStage;
+import io.merapi.scheduler.cache.WaitReason;
+import io.merapi.scheduler.facts.GangOwner;
+import io.merapi.scheduler.facts.PodGroupFacts;
+import org.jspecify.annotations.Nullable;
+
+/** Adds to a wait reason the setting of the gang's Deployment or StatefulSet that keeps it waiting. */
+final class OwnerAdvice {
+    private OwnerAdvice() {}
+
+    static @Nullable WaitReason addTo(@Nullable WaitReason reason, Gang gang) {
+        PodGroupFacts group = gang.facts();
+        if (reason == null || group == null) {
+            return reason;
+        }
+        String advice = advice(reason.code(), group.spec().owner(), gang);
+        return advice.isEmpty()
+                ? reason
+                : reason.withNote(reason.note().isEmpty() ? advice : advice + "; " + reason.note());
+    }
+
+    private static String advice(WaitReason.Code code, GangOwner owner, Gang gang) {
+        if (owner.createsPodsInOrder() && code == WaitReason.Code.NOT_ENOUGH_TASKS) {
+            return "the gang can never form, because an OrderedReady StatefulSet creates its next pod only when the last"
+                    + " is ready; create " + owner.workload() + " again with podManagementPolicy: Parallel";
+        }
+        if (owner.surges() && (code.isForCapacity() || code == WaitReason.Code.USER_AT_LIMIT)) {
+            // With a lower maxUnavailable, the new pods that wait would use it up, and no old pod would be stopped.
+            return "the rolling update of " + owner.workload() + " keeps its old pods, and their resources, until new"
+                    + " ones are ready; to stop old pods first, set maxSurge: 0 and maxUnavailable: "
+                    + Math.max(1, gang.pods().count(PodStage.UNPLACED));
+        }
+        return "";
+    }
+}
