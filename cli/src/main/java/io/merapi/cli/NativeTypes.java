@@ -26,6 +26,7 @@ import io.merapi.cli.queues.PolicySummary;
 import io.merapi.cli.simulate.SimulationResult;
 import io.merapi.cli.usage.UsageReport;
 import io.merapi.cli.why.WaitExplanation;
+import io.merapi.cli.why.WorkloadOverview;
 import io.merapi.client.runtime.NativeReflectionFeature;
 import java.util.List;
 import java.util.stream.Stream;
@@ -53,6 +54,7 @@ public final class NativeTypes extends NativeReflectionFeature {
                                 TaskShapes.class,
                                 GpuRequestAnnotation.class,
                                 WaitExplanation.class,
+                                WorkloadOverview.class,
                                 SimulationResult.class,
                                 UsageReport.class,
                                 PolicySummary.class,

@@ -32,6 +32,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -213,7 +214,7 @@ public final class JobsCommand implements Runnable {
         return left;
     }
 
-    /** The columns GPU, DEVICES and TIME-LEFT are there only if some job has a value for them. */
+    /** The columns from GPU to PART are there only if some job has a value for them. */
     private void show(
             List<JobSummary> jobs, Map<String, Map<String, Long>> devices, Map<String, String> timeLeft, Instant now) {
         Map<String, Function<JobSummary, Object>> columns = new LinkedHashMap<>();
@@ -221,6 +222,8 @@ public final class JobsCommand implements Runnable {
             columns.put("NAMESPACE", JobSummary::namespace);
         }
         columns.put("NAME", job -> job.kind().equals("vcjob") ? job.name() : job.workload());
+        Map<String, Long> rowsOfWorkload = jobs.stream()
+                .collect(Collectors.groupingBy(job -> job.namespace() + " " + job.workload(), Collectors.counting()));
         columns.put("QUEUE", JobSummary::queue);
         columns.put("STATUS", JobSummary::phase);
         columns.put("RUNNING", JobSummary::running);
@@ -231,7 +234,11 @@ public final class JobsCommand implements Runnable {
         columns.put("GPU", job -> JobDevices.gpus(devices.getOrDefault(job.id(), Map.of())));
         columns.put("DEVICES", job -> JobDevices.deviceClasses(devices.getOrDefault(job.id(), Map.of())));
         columns.put("TIME-LEFT", job -> timeLeft.getOrDefault(job.id(), "-"));
-        for (String optional : List.of("GPU", "DEVICES", "TIME-LEFT")) {
+        columns.put("OWNER", job -> WireValues.textOr(job.owner(), "-"));
+        columns.put(
+                "PART",
+                job -> rowsOfWorkload.getOrDefault(job.namespace() + " " + job.workload(), 1L) > 1 ? job.part() : "-");
+        for (String optional : List.of("GPU", "DEVICES", "TIME-LEFT", "OWNER", "PART")) {
             columns.computeIfPresent(
                     optional, (_, cell) -> jobs.stream().map(cell).allMatch("-"::equals) ? null : cell);
         }

@@ -26,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  * as JSON.
  *
  * @param workload its name for people, as KIND/NAME. See {@link WorkloadNames}
+ * @param owner for a vcjob, KIND/NAME of the JobFlow, CronJob or other object that owns it. Otherwise empty
+ * @param part for a PodGroup, KIND/NAME of what tells it from the workload's other PodGroups, such as its ReplicaSet
  * @param group the name of its PodGroup, or empty
  * @param phase as in its status, except that a PodGroup whose pods have failed is Failed
  * @param waiting whether it waits to start, for the first time or again
@@ -41,6 +43,8 @@ public record JobSummary(
         String namespace,
         String name,
         String workload,
+        String owner,
+        String part,
         String group,
         String queue,
         String user,
@@ -113,6 +117,8 @@ public record JobSummary(
                 object.namespace(),
                 object.name(),
                 vcjob ? "vcjob/" + object.name() : WorkloadNames.of(object),
+                vcjob ? WorkloadNames.ownerOfVcjob(object) : "",
+                vcjob ? "" : WorkloadNames.partOf(object),
                 group == null ? "" : group.name(),
                 WireValues.textOr(object.text("/spec/queue"), Keys.DEFAULT_QUEUE),
                 userOf(object),

@@ -8,6 +8,7 @@ import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.workload.OwnerChain;
 import io.merapi.api.workload.WorkloadRef;
 import io.merapi.inmemory.store.StoredObject;
+import java.util.List;
 
 /** Names a PodGroup or a pod as its user knows it: by its top owner, as in deployment/model. */
 public final class WorkloadNames {
@@ -20,6 +21,17 @@ public final class WorkloadNames {
 
     public static WorkloadRef workloadOf(StoredObject podOrGroup) {
         return ownersOf(podOrGroup).workloadOr(refOf(podOrGroup));
+    }
+
+    static String ownerOfVcjob(StoredObject job) {
+        List<WorkloadRef> owners = ownersOf(job).owners();
+        return owners.isEmpty() ? "" : owners.getLast().toString();
+    }
+
+    /** The PodGroup's own owner, unless that is the workload itself. */
+    static String partOf(StoredObject group) {
+        List<WorkloadRef> owners = ownersOf(group).owners();
+        return (owners.size() > 1 ? owners.getFirst() : refOf(group)).toString();
     }
 
     public static WorkloadRef refOf(StoredObject object) {

@@ -5,12 +5,10 @@ import io.merapi.cli.error.CommandException;
 import io.merapi.cli.manifests.ManifestDocument;
 import io.merapi.cli.manifests.SnapshotFormat;
 import io.merapi.cli.objects.ClusterSnapshot;
-import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.options.FileArguments;
 import io.merapi.cli.output.OutputFormat;
 import io.merapi.cli.output.Terminal;
-import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.ConfigException;
 import java.time.Duration;
@@ -56,7 +54,8 @@ public final class SimulateCommand implements Runnable {
     @Option(
             names = "--without",
             paramLabel = "KIND/NAME",
-            description = "An object to remove before the simulation starts, such as node/NAME or vcjob/NAME. Repeat"
+            description = "An object to remove before the simulation starts, such as node/NAME, vcjob/NAME or"
+                    + " deployment/NAME. Repeat"
                     + " the flag for more objects.")
     List<String> without = new ArrayList<>();
 
@@ -99,7 +98,8 @@ public final class SimulateCommand implements Runnable {
         SimulationResult result = input.run(
                         conf == null ? base : withSchedulerConf(base, conf),
                         cluster -> without.stream()
-                                .map(name -> findObject(cluster, namespace, name))
+                                .flatMap(name -> RemovedObjects.named(cluster, namespace, name).stream())
+                                .distinct()
                                 .toList(),
                         duration,
                         maxVirtualTime)
@@ -123,22 +123,6 @@ public final class SimulateCommand implements Runnable {
                         base.schedulerSettings().vgpuResources(),
                         base.schedulerSettings().draApiServed()),
                 base.all());
-    }
-
-    private static StoredObject findObject(ClusterSnapshot cluster, String namespace, String name) {
-        String[] parts = name.split("/", 2);
-        return SchedulingKinds.ALL.stream()
-                .filter(kind ->
-                        parts.length == 2 && SchedulingKinds.kubectlName(kind).equalsIgnoreCase(parts[0]))
-                .flatMap(kind ->
-                        cluster
-                                .find(
-                                        kind,
-                                        StoredObject.key(SchedulingKinds.isNamespaced(kind) ? namespace : "", parts[1]))
-                                .stream())
-                .findFirst()
-                .orElseThrow(() -> new CommandException("--without: the cluster has no " + WireValues.quote(name)
-                        + "; name it as in node/NAME or vcjob/NAME"));
     }
 
     private void show(SimulationResult result) {

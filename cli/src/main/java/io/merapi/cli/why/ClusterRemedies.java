@@ -170,6 +170,7 @@ record ClusterRemedies(
         String key = StoredObject.key(ref.namespace(), ref.name());
         return cluster.find(PodGroup.class, key)
                 .or(() -> cluster.find(Pod.class, key))
+                .filter(part -> !isOfSameDeployment(part))
                 .map(part -> {
                     String name = WaitExplainer.displayName(cluster, workload, ref);
                     return JobSummary.ownerJobKey(part)
@@ -205,6 +206,15 @@ record ClusterRemedies(
                                                         part.namespace(), WorkloadNames.of(part)));
                             });
                 });
+    }
+
+    /** Scaling that Deployment down would remove the waiting pods too. {@link OwnerRemedies} deals with its old ones. */
+    private boolean isOfSameDeployment(StoredObject other) {
+        StoredObject group = workload.group();
+        return group != null
+                && other.namespace().equals(group.namespace())
+                && WorkloadNames.workloadOf(group).is("apps", "Deployment")
+                && WorkloadNames.workloadOf(group).equals(WorkloadNames.workloadOf(other));
     }
 
     private List<String> scaleDown(StoredObject podOrGroup) {

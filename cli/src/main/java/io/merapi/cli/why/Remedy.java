@@ -20,12 +20,15 @@ record Remedy(String description, List<String> commands, Consumer<ClusterEdits> 
     static Remedy combine(String change, List<Remedy> parts) {
         return new Remedy(
                 change,
-                parts.stream().flatMap(part -> part.commands.stream()).toList(),
+                parts.stream()
+                        .flatMap(part -> part.commands.stream())
+                        .distinct()
+                        .toList(),
                 simulation -> parts.forEach(part -> part.edit.accept(simulation)),
                 parts.stream().flatMap(part -> part.needs.stream()).toList());
     }
 
     static String joinDescriptions(List<Remedy> parts) {
-        return parts.stream().map(Remedy::description).collect(Collectors.joining(" and "));
+        return parts.stream().map(Remedy::description).distinct().collect(Collectors.joining(" and "));
     }
 }

@@ -239,7 +239,10 @@ public final class WaitExplainer {
             PendingGangExplanation pending) {
         var prerequisites = new PrerequisiteRemedies(cluster, workload, simulator, kubectl);
         return Stream.of(
-                        List.<Supplier<Optional<WaitExplanation.Suggestion>>>of(prerequisites::firstThatWorks),
+                        List.<Supplier<Optional<WaitExplanation.Suggestion>>>of(
+                                () -> OwnerRemedies.of(cluster, workload, kubectl)
+                                        .flatMap(owner -> owner.search(simulator)),
+                                prerequisites::firstThatWorks),
                         new JobRemedies(cluster, workload, simulator, kubectl).searches(pending.resource()),
                         new ClusterRemedies(cluster, workload, simulator, kubectl, pending).searches())
                 .flatMap(List::stream)

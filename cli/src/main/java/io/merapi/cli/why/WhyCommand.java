@@ -1,11 +1,13 @@
 package io.merapi.cli.why;
 
 import io.merapi.api.WireValues;
+import io.merapi.api.workload.WorkloadRef;
 import io.merapi.cli.apiserver.AccessReviewer;
 import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.estimate.EstimatedCluster;
 import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.objects.NamedWorkload;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.options.FileArguments;
@@ -16,6 +18,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -36,7 +39,7 @@ public final class WhyCommand implements Runnable {
     @Parameters(
             paramLabel = "JOB",
             description =
-                    "The job: NAME, vcjob/NAME, podgroup/NAME, pod/NAME, or another workload such as deployment/NAME.")
+                    "NAME, or KIND/NAME of a vcjob, a PodGroup, a pod or any of their owners, such as deployment/llm.")
     String name = "";
 
     @Option(
@@ -59,29 +62,43 @@ public final class WhyCommand implements Runnable {
 
     @Override
     public void run() {
-        WaitExplanation explanation =
-                snapshot == null ? explainLive(clusterOptions.namespace()) : explainFromSnapshot(snapshot);
-        format.print(terminal, explanation, () -> show(explanation));
+        WhyAnswer answer = snapshot == null ? answerLive(clusterOptions.namespace()) : answerFromSnapshot(snapshot);
+        format.print(terminal, answer.toJson(), () -> show(answer));
     }
 
     /** Explains a workload as this command does with no flags of its own. It lists every kind that the scheduler reads. */
     public static WaitExplanation explainLive(ClusterOptions clusterOptions, String namespace, String name) {
         var command = new WhyCommand(clusterOptions);
         command.name = name;
-        return command.explainLive(namespace);
+        return Optional.ofNullable(command.answerLive(namespace).job())
+                .orElseThrow(() -> new CommandException(WireValues.quote(name) + " has no job"));
     }
 
-    private WaitExplanation explainLive(String namespace) {
+    private WhyAnswer answerLive(String namespace) {
         ClusterLister listing = new ClusterLister(clusterOptions.api(), SchedulingKinds.ALL, namespace);
         ClusterSnapshot cluster = listing.snapshot();
-        ExplainedWorkload workload;
-        try {
-            workload = ExplainedWorkload.find(cluster, namespace, name);
-        } catch (CommandException e) {
-            throw listing.isComplete()
-                    ? e
-                    : new CommandException(e.getMessage() + ". " + String.join(" ", listing.notes()), e);
+        var owners = new LiveOwners(clusterOptions.api(), namespace, kubectl());
+        Optional<NamedWorkload> named = NamedWorkload.search(cluster, namespace, name);
+        Optional<WorkloadOverview> overview = owners.overview(name, named);
+        if (named.isEmpty()) {
+            CommandException absent = NamedWorkload.notFound(cluster, namespace, name);
+            return overview.map(known -> new WhyAnswer(known, null, owners.notes(known.workload())))
+                    .orElseThrow(() -> listing.isComplete()
+                            ? absent
+                            : new CommandException(absent.getMessage() + ". " + String.join(" ", listing.notes())));
         }
+        ExplainedWorkload workload = ExplainedWorkload.of(cluster, named.get());
+        WaitExplanation job = explainLive(listing, cluster, workload);
+        return new WhyAnswer(
+                overview.or(() -> WorkloadOverview.of(named.get())).orElse(null),
+                job,
+                Stream.concat(
+                                ownerNotes(cluster, workload, job).stream(),
+                                owners.notes(named.get().ref().toString()).stream())
+                        .toList());
+    }
+
+    private WaitExplanation explainLive(ClusterLister listing, ClusterSnapshot cluster, ExplainedWorkload workload) {
         var rights = new AccessReviewer(clusterOptions.api());
         if (listing.isComplete()) {
             return explain(cluster, workload, listing.notes(), new Viewer(rights::allows, Viewer.Pods.LISTED));
@@ -103,22 +120,48 @@ public final class WhyCommand implements Runnable {
                                 + " So this is only what it says itself, without its place in line, who is in its way, or changes that would start it."));
     }
 
-    private WaitExplanation explainFromSnapshot(String file) {
+    private WhyAnswer answerFromSnapshot(String file) {
         String namespace = clusterOptions.explicitNamespace().orElse("default");
         ClusterSnapshot cluster = SimulationInput.readSnapshot(new FileArguments(terminal), file, namespace);
-        return explain(cluster, ExplainedWorkload.find(cluster, namespace, name), List.of(), Viewer.UNRESTRICTED);
+        NamedWorkload named = NamedWorkload.find(cluster, namespace, name);
+        ExplainedWorkload workload = ExplainedWorkload.of(cluster, named);
+        WaitExplanation job = explain(cluster, workload, List.of(), Viewer.UNRESTRICTED);
+        return new WhyAnswer(
+                WorkloadOverview.of(named).orElse(null),
+                job,
+                named.ref().equals(WorkloadRef.jobFlow(named.ref().name()))
+                        ? List.of("A snapshot holds no JobFlows, so the steps that have no job are not shown.")
+                        : ownerNotes(cluster, workload, job));
+    }
+
+    private List<String> ownerNotes(ClusterSnapshot cluster, ExplainedWorkload workload, WaitExplanation job) {
+        return OwnerRemedies.of(cluster, workload, kubectl())
+                .map(owner -> owner.notes(job))
+                .orElse(List.of());
+    }
+
+    private KubectlRemedyFactory kubectl() {
+        return new KubectlRemedyFactory(clusterOptions.clusterFlags());
     }
 
     private WaitExplanation explain(
             ClusterSnapshot cluster, ExplainedWorkload workload, List<String> notes, Viewer viewer) {
         Instant end = Instant.now().plus(searchTime);
         return WaitExplainer.explain(
-                cluster,
-                workload,
-                new KubectlRemedyFactory(clusterOptions.clusterFlags()),
-                () -> Instant.now().isAfter(end),
-                notes,
-                viewer);
+                cluster, workload, kubectl(), () -> Instant.now().isAfter(end), notes, viewer);
+    }
+
+    private void show(WhyAnswer answer) {
+        if (answer.overview() != null) {
+            answer.overview().show(terminal);
+        }
+        if (answer.job() != null) {
+            if (answer.overview() != null) {
+                terminal.line("");
+            }
+            show(answer.job());
+        }
+        answer.ownerNotes().forEach(note -> heading("Note:", " " + note));
     }
 
     private void show(WaitExplanation explanation) {

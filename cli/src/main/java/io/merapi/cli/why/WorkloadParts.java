@@ -2,6 +2,7 @@ package io.merapi.cli.why;
 
 import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
+import io.merapi.api.batch.JobPhase;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
@@ -19,7 +20,8 @@ final class WorkloadParts {
 
     /**
      * The object that was named, if it is a job or a pod. Otherwise the newest job that waits, a pod that waits for
-     * lack of a PodGroup, the newest job that runs, or else the newest of all.
+     * lack of a PodGroup, the newest job that runs, or else the newest of all. In a JobFlow a failed
+     * job comes first, because it has stopped the flow.
      */
     static StoredObject toExplain(ClusterSnapshot cluster, NamedWorkload named) {
         List<StoredObject> newestFirst = named.jobs().reversed();
@@ -27,6 +29,11 @@ final class WorkloadParts {
                 .filter(object -> WorkloadNames.refOf(object).equals(named.ref()))
                 .findFirst()
                 .or(() -> groupOfVcjob(cluster, named))
+                .or(() -> named.jobs().stream()
+                        .filter(job -> named.ref().kind().equals("JobFlow")
+                                && summaryOf(job).isOver()
+                                && !summaryOf(job).phase().equals(JobPhase.COMPLETED.wire()))
+                        .findFirst())
                 .or(() -> newestFirst.stream().filter(WorkloadParts::waits).findFirst())
                 .or(() -> named.pods().stream()
                         .filter(pod -> pod.nodeName().isEmpty() && !pod.isFinished() && !hasGroup(cluster, pod))

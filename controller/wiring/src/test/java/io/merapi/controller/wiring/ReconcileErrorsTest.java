@@ -39,7 +39,7 @@ class ReconcileErrorsTest {
                        {'apiVersion': 'apps/v1', 'kind': 'ReplicaSet', 'name': '%1$s', 'uid': '%2$s', 'controller': true}]},
                      'spec': {'schedulerName': 'volcano', 'containers': [{'name': 'c'}]}}""".formatted(name, uid)));
             groups.workloadChanged(new WorkloadFacts(
-                    new ObjectRef("ns", name, uid), false, 1, name.equals("bad") ? null : Map.of(), "", null));
+                    new ObjectRef("ns", name, uid), "", "", false, 1, name.equals("bad") ? null : Map.of(), "", null));
         }
         groups.start();
 

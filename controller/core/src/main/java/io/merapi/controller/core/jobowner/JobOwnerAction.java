@@ -10,7 +10,9 @@ import io.merapi.api.ObjectRef;
 import io.merapi.api.Owners;
 import io.merapi.api.Users;
 import io.merapi.api.VolcanoResource;
+import io.merapi.api.WireValues;
 import io.merapi.api.batch.Job;
+import io.merapi.controller.core.facts.PropagatedMetadata;
 import io.merapi.controller.core.write.EventContent;
 import io.merapi.controller.core.write.PlannedWrite;
 import java.util.List;
@@ -35,6 +37,9 @@ public sealed interface JobOwnerAction extends PlannedWrite {
                 String reason) {
             Users.ANNOTATIONS.forEach(metadata.getAnnotations()::remove);
             user.ifPresent(known -> metadata.getAnnotations().put(Keys.USER, known));
+            PropagatedMetadata.pick(
+                            WireValues.mapOrEmpty(owner.getMetadata().getAnnotations()), List.of(Keys.QUEUE_CHOICE))
+                    .forEach(metadata.getAnnotations()::putIfAbsent);
             metadata.setName(name);
             metadata.setOwnerReferences(List.of(Owners.controlledBy(owner)));
             ObjectNode job = Json.object()
