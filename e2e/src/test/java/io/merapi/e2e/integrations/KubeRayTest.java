@@ -224,13 +224,17 @@ class KubeRayTest {
 
     @ParameterizedTest
     @EnumSource
-    void aQueueThatIsNamedByAnnotationIsPointedOut(Operator.Mode mode) {
+    void aQueueThatIsNamedByAnnotationIsHonoured(Operator.Mode mode) {
         try (Operator operator = kuberay(mode)) {
             HasMetadata ray = fixture.submit(IntegrationFixture.example("ray-cluster.yaml")
                     .replace("labels:", "annotations:")
                     .replace(Keys.QUEUE_NAME, Keys.QUEUE_CHOICE));
-            operator.writesPodGroup("ray-elastic-pg", ray, GROUP_OF_THREE.replace("team", "default"));
-            cluster.awaitEvent("elastic", "QueueNotChosen", "set the label volcano.sh/queue-name");
+            // KubeRay names no queue. The replay is given what it sends, and the real one what must be stored.
+            operator.writesPodGroup(
+                    "ray-elastic-pg",
+                    ray,
+                    operator instanceof ReplayedOperator ? GROUP_OF_THREE.replace("team", "default") : GROUP_OF_THREE);
+            assertThat(cluster.podGroup("ray-elastic-pg").getSpec().queue()).isEqualTo("team");
         }
     }
 }

@@ -2,6 +2,7 @@ package io.merapi.simulation.actors;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.apps.ReplicaSet;
+import io.merapi.api.Keys;
 import io.merapi.inmemory.store.Author;
 import io.merapi.simulation.cluster.SimulatedCluster;
 import io.merapi.simulation.objects.ManifestFactory;
@@ -26,7 +27,7 @@ final class ReplicaSetController {
         this.store = cluster.store();
         this.name = name;
         this.template = template;
-        template.withObject("/metadata/annotations").put("scheduling.volcano.sh/queue-name", queue);
+        template.withObject("/metadata/annotations").put(Keys.QUEUE_CHOICE, queue);
     }
 
     /** Runs one pod, whose owner is of a kind that the services do not know. */
@@ -39,6 +40,13 @@ final class ReplicaSetController {
     /** Runs the pods under a real ReplicaSet, which lets the scheduler replace those that wait for another GPU. */
     void startAsReplicaSet(int replicas) {
         ObjectNode manifest = ManifestFactory.named(name);
+        // Some name their queue on the ReplicaSet itself, and not on its pods.
+        if (replicas == 2) {
+            manifest.withObject("/metadata/annotations")
+                    .set(
+                            Keys.QUEUE_CHOICE,
+                            template.withObject("/metadata/annotations").remove(Keys.QUEUE_CHOICE));
+        }
         manifest.putObject("spec").put("replicas", replicas).set("template", template.deepCopy());
         ObjectView owner = store.create(Author.USER, ReplicaSet.class, manifest);
         ManifestFactory.ownedBy(template, "ReplicaSet", owner.uid())

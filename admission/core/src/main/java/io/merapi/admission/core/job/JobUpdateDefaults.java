@@ -39,7 +39,7 @@ final class JobUpdateDefaults {
     }
 
     /**
-     * The namespace's queue, if the update leaves the choice to it. The CRD schema turns a missing queue into "default".
+     * The annotation's or the namespace's queue, if the update leaves the choice to it. The CRD schema turns a missing queue into "default".
      * So that name is taken as a move only if the update edits the stored job, and is not a manifest that is sent again.
      */
     static Optional<String> queueFor(AdmissionRequest request, JobSpec spec, Optional<String> namespaceQueue) {
@@ -47,9 +47,9 @@ final class JobUpdateDefaults {
                 || spec.minAvailable() == null
                 || lacksTaskDefaults(spec)
                 || request.changes(FieldOwnership.LAST_APPLIED);
-        return namespaceQueue.filter(_ -> isManifest
-                && QueueReferenceRules.usesNamespaceDefault(request)
-                && !QueueReferenceRules.queueNameOf(request.oldObject()).equals(Keys.DEFAULT_QUEUE));
+        return QueueReferenceRules.defaultFor(request, namespaceQueue)
+                .filter(_ -> isManifest
+                        && !QueueReferenceRules.queueNameOf(request.oldObject()).equals(Keys.DEFAULT_QUEUE));
     }
 
     void apply(AdmissionSettings settings) {

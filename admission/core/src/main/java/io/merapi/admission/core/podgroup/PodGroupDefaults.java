@@ -13,14 +13,14 @@ import io.merapi.api.batch.Job;
 import io.merapi.api.scheduling.PodGroupSpec;
 import java.util.Optional;
 
-/** Gives a PodGroup that names no queue the default queue of its namespace. */
+/** Gives a PodGroup that names no queue the one in its annotation, or else that of its namespace. */
 public final class PodGroupDefaults {
     private PodGroupDefaults() {}
 
     public static AdmissionResponse apply(AdmissionRequest request, Optional<String> namespaceQueue) {
         var result = new ValidationResult();
         var patch = new JsonPatchBuilder(request.object());
-        if (namespaceQueue.isPresent()
+        if (QueueReferenceRules.defaultFor(request, namespaceQueue).isPresent()
                 && !belongsToJob(request.object())
                 && SpecReader.read(request.object(), PodGroupSpec.class).isPresent()) {
             QueueReferenceRules.applyDefault(request, namespaceQueue, patch, result);

@@ -23,29 +23,40 @@ public final class QueueReferenceRules {
      * Whether the namespace's default queue would apply. Call this first, as it saves most requests a namespace lookup.
      */
     public static boolean usesNamespaceDefault(AdmissionRequest request) {
-        JsonNode object = request.object();
-        return queueNameOf(object).equals(Keys.DEFAULT_QUEUE)
-                && !FieldPath.ANNOTATIONS
-                        .key(Keys.QUEUE_CHOICE)
-                        .valueIn(object)
-                        .asText()
-                        .equals(Keys.DEFAULT_QUEUE)
-                && !new FieldOwnership(object).inManifest(QUEUE);
+        return leavesQueueOpen(request.object())
+                && annotatedQueue(request.object()).isEmpty();
     }
 
-    /** On update this only restores the namespace's default that the object already had. It never changes the queue. */
+    /** The queue for an object whose spec names none: that in its own annotation, or else its namespace's. */
+    public static Optional<String> defaultFor(AdmissionRequest request, Optional<String> namespaceQueue) {
+        return annotatedQueue(request.object()).or(() -> namespaceQueue).filter(_ -> leavesQueueOpen(request.object()));
+    }
+
+    private static boolean leavesQueueOpen(JsonNode object) {
+        return queueNameOf(object).equals(Keys.DEFAULT_QUEUE) && !new FieldOwnership(object).inManifest(QUEUE);
+    }
+
+    private static Optional<String> annotatedQueue(JsonNode object) {
+        return Optional.of(FieldPath.ANNOTATIONS
+                        .key(Keys.QUEUE_CHOICE)
+                        .valueIn(object)
+                        .asText(""))
+                .filter(name -> !name.isEmpty());
+    }
+
+    /** On update this only restores the default that the object already had. It never changes the queue. */
     public static void applyDefault(
             AdmissionRequest request,
             Optional<String> namespaceQueue,
             JsonPatchBuilder patch,
             ValidationResult result) {
-        String queue = namespaceQueue
-                .filter(name -> usesNamespaceDefault(request))
+        String queue = defaultFor(request, namespaceQueue)
                 .filter(name -> !request.isUpdate() || name.equals(queueNameOf(request.oldObject())))
                 .orElse(queueNameOf(request.object()));
         patch.set(QUEUE, queue);
         // The CRD schema defaults the field to "default", so an update may have left it out, or may be meant as a move.
         if (request.isUpdate()
+                && usesNamespaceDefault(request)
                 && !queue.equals(queueNameOf(request.object()))
                 && !new FieldOwnership(request.object()).knowsManifest()) {
             result.warn(

@@ -79,6 +79,14 @@ class QueueReferenceRulesTest {
     }
 
     @Test
+    void theJobsOwnAnnotationGoesBeforeTheNamespaceButAfterTheSpec() {
+        ObjectNode job = annotated(DEFAULT, Keys.QUEUE_CHOICE, "open");
+        assertThat(queueIn(creating(job))).isEqualTo("open");
+        assertThat(queueIn(updating(with(job, "/spec/queue", "open"), job))).isEqualTo("open");
+        assertThat(queueIn(creating(with(job, "/spec/queue", "closed")))).isEqualTo("closed");
+    }
+
+    @Test
     void aStatedDefaultStays() {
         ObjectNode serverSide =
                 with(DEFAULT, "/metadata/managedFields", "[{operation: Apply, fieldsV1: {'f:spec': {'f:queue': {}}}}]");

@@ -16,6 +16,7 @@ import io.merapi.api.pod.PartialPod;
 import io.merapi.api.scheduling.NetworkTopology;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupSpec;
+import io.merapi.api.workload.OwnerChain;
 import io.merapi.controller.core.facts.PodGroupStateFacts;
 import java.util.Arrays;
 import java.util.List;
@@ -56,6 +57,35 @@ class AutoGroupPlannerTest {
         return ((AutoGroupAction.Create)
                         AutoGroupPlanner.plan(members, workload, null).getFirst())
                 .group();
+    }
+
+    @Test
+    void theStepOfAWorkflowRecordsTheWorkflowOnItsOwnGroup() {
+        PodGroup group = created(pod("""
+                {metadata: {ownerReferences: [{apiVersion: 'argoproj.io/v1alpha1', kind: 'Workflow', name: 'w', uid: 'w1',
+                                               controller: true}]}}"""), null);
+        assertThat(OwnerChain.workloadOf(group.getMetadata())).hasToString("workflow/w");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            ownerReferences: [{apiVersion: 'argoproj.io/v1alpha1', kind: 'Rollout', name: 'r', controller: true}] | rollout/r
+            ownerReferences: [{apiVersion: 'apps/v1', kind: 'Deployment', name: 'long', controller: true}]        | deployment/long
+            ownerReferences: []                                                                                   | replicaset/web-5555555555
+            """)
+    void aGroupGoesByTheRealOwnerOfItsReplicaSetWhateverItsName(String owners, String name) {
+        WorkloadFacts set =
+                WorkloadFacts.of(read(ObjectMeta.class, "{name: 'web-5555555555', " + owners + "}"), 1, false);
+        PodGroup group = created(pod(OF_REPLICA_SET.replace("'rs'", "'web-5555555555'")), set);
+        assertThat(OwnerChain.workloadOf(group.getMetadata())).hasToString(name);
+    }
+
+    @Test
+    void aPodsOwnQueueGoesBeforeItsWorkloads() {
+        MemberPodFacts own = pod("{metadata: {annotations: {'scheduling.volcano.sh/queue-name': 'own'}}}")
+                .getFirst();
+        assertThat(own.withDefaultQueue("team").queue()).isEqualTo("own");
+        assertThat(pod().getFirst().withDefaultQueue("team").queue()).isEqualTo("team");
     }
 
     @Test
