@@ -67,6 +67,14 @@ public record NamedWorkload(WorkloadRef ref, List<StoredObject> jobs, List<Store
         return text.substring(text.indexOf('/') + 1);
     }
 
+    /** For a command that acts on vcjobs only. Fails if the text names another kind. */
+    public static String vcjobNameIn(String text) {
+        if (!allowsKindOf(text, WorkloadRef.vcjob(""))) {
+            throw new CommandException(WireValues.quote(text) + " is not a vcjob, and this command takes only those");
+        }
+        return nameIn(text);
+    }
+
     /** Whether the text has no kind, or that of this object. */
     public static boolean allowsKindOf(String text, WorkloadRef object) {
         return !text.contains("/") || KindNames.matches(text.substring(0, text.indexOf('/')), object);

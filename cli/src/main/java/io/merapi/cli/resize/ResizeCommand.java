@@ -8,6 +8,7 @@ import io.merapi.api.batch.Job;
 import io.merapi.api.resources.Quantities;
 import io.merapi.cli.apiserver.ApiStatusException;
 import io.merapi.cli.error.CommandException;
+import io.merapi.cli.objects.NamedWorkload;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.inmemory.store.StoredObject;
 import java.util.List;
@@ -82,7 +83,7 @@ public final class ResizeCommand implements Runnable {
 
     private void resize(List<ResourceEdit> edits) {
         StoredObject job =
-                clusterOptions.api().get(Job.class, clusterOptions.namespace(), name.replaceFirst("^vcjob/", ""));
+                clusterOptions.api().get(Job.class, clusterOptions.namespace(), NamedWorkload.vcjobNameIn(name));
         JsonNode tasks = job.spec().path("tasks").deepCopy();
         edits.forEach(edit -> edit.applyTo(tasks));
         boolean changes = !tasks.equals(job.spec().path("tasks"));
