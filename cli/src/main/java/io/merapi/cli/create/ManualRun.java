@@ -2,6 +2,7 @@ package io.merapi.cli.create;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.merapi.api.Keys;
 import io.merapi.api.Users;
 import io.merapi.api.batch.ConcurrencyPolicy;
 import io.merapi.api.batch.CronJob;
@@ -59,6 +60,9 @@ public final class ManualRun {
         }
         ObjectNode annotations = metadata.withObjectProperty("annotations").put(CronRuns.INSTANTIATE, CronRuns.MANUAL);
         annotations.remove(Users.ANNOTATIONS).remove(CronRuns.SCHEDULED_AT);
+        if (!cronJob.annotation(Keys.QUEUE_CHOICE).isEmpty() && !annotations.has(Keys.QUEUE_CHOICE)) {
+            annotations.put(Keys.QUEUE_CHOICE, cronJob.annotation(Keys.QUEUE_CHOICE));
+        }
         // Without blockOwnerDeletion, for which some clusters require a right that the chart's roles do not give.
         metadata.putArray("ownerReferences")
                 .addObject()
