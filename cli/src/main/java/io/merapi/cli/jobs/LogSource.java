@@ -1,12 +1,14 @@
 package io.merapi.cli.jobs;
 
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.apps.Deployment;
 import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
 import io.merapi.api.flow.FlowPhase;
 import io.merapi.api.flow.JobFlow;
 import io.merapi.api.workload.WorkloadRef;
 import io.merapi.cli.apiserver.ApiStatusException;
+import io.merapi.cli.apiserver.LiveNamespaceReader;
 import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.apiserver.WorkloadFinder;
 import io.merapi.cli.objects.JobSummary;
@@ -78,14 +80,27 @@ sealed interface LogSource {
         @Override
         public boolean refresh() {
             WorkloadRef ref = workload.ref();
-            boolean hasMoreSteps = ref.equals(WorkloadRef.jobFlow(ref.name()))
-                    && !FINAL_FLOW_PHASES.contains(
-                            client.get(JobFlow.class, namespace, ref.name()).text("/status/state/phase"));
+            boolean expectsMore = expectsMorePods(ref);
             Optional<NamedWorkload> now = finder.search(namespace, ref.qualified());
             workload = now.orElse(new NamedWorkload(ref, List.of(), List.of()));
-            return !hasMoreSteps
+            return !expectsMore
                     && (ref.is("", "Pod") || workload.jobs().stream().allMatch(LogSource::hasEnded))
                     && workload.pods().stream().allMatch(StoredObject::isFinished);
+        }
+
+        /** A JobFlow has no pods between two steps, and a Deployment may have none while it replaces them. */
+        private boolean expectsMorePods(WorkloadRef ref) {
+            var reader = new LiveNamespaceReader(client, namespace);
+            if (ref.equals(WorkloadRef.jobFlow(ref.name()))) {
+                return reader.get(JobFlow.class, ref.name())
+                        .filter(flow -> !FINAL_FLOW_PHASES.contains(flow.text("/status/state/phase")))
+                        .isPresent();
+            }
+            return ref.equals(WorkloadRef.deployment(ref.name()))
+                    && reader.get(Deployment.class, ref.name())
+                            .filter(deployment ->
+                                    deployment.spec().path("replicas").asInt(1) > 0)
+                            .isPresent();
         }
     }
 

@@ -4,6 +4,7 @@ import io.merapi.api.WireValues;
 import io.merapi.api.workload.WorkloadRef;
 import io.merapi.cli.apiserver.AccessReviewer;
 import io.merapi.cli.apiserver.ClusterLister;
+import io.merapi.cli.apiserver.LiveNamespaceReader;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.estimate.EstimatedCluster;
 import io.merapi.cli.objects.ClusterSnapshot;
@@ -77,7 +78,7 @@ public final class WhyCommand implements Runnable {
     private WhyAnswer answerLive(String namespace) {
         ClusterLister listing = new ClusterLister(clusterOptions.api(), SchedulingKinds.ALL, namespace);
         ClusterSnapshot cluster = listing.snapshot();
-        var owners = new LiveOwners(clusterOptions.api(), namespace, kubectl());
+        var owners = new OwnerExplainer(new LiveNamespaceReader(clusterOptions.api(), namespace), namespace, kubectl());
         Optional<NamedWorkload> named = NamedWorkload.search(cluster, namespace, name);
         Optional<WorkloadOverview> overview = owners.overview(name, named);
         if (named.isEmpty()) {

@@ -1,14 +1,11 @@
 package io.merapi.cli.why;
 
-import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.apps.Deployment;
-import io.merapi.api.Names;
 import io.merapi.api.flow.JobFlow;
 import io.merapi.api.flow.JobTemplate;
 import io.merapi.api.workload.WorkloadRef;
-import io.merapi.cli.apiserver.ApiStatusException;
-import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.objects.NamedWorkload;
+import io.merapi.cli.objects.NamespaceReader;
 import io.merapi.inmemory.store.StoredObject;
 import java.util.List;
 import java.util.Optional;
@@ -20,14 +17,14 @@ import java.util.stream.Collectors;
  * Reads the JobFlow or Deployment that the user has named. Only the object itself tells of the steps and pods that have
  * not been created. An object that the user may not read is passed over.
  */
-record LiveOwners(ResourceClient client, String namespace, KubectlRemedyFactory kubectl) {
+record OwnerExplainer(NamespaceReader reader, String namespace, KubectlRemedyFactory kubectl) {
     /** {@code found} is what the jobs and pods of the namespace say about the name. */
     Optional<WorkloadOverview> overview(String text, Optional<NamedWorkload> found) {
         String name = NamedWorkload.nameIn(text);
         Predicate<WorkloadRef> isMeant = ref ->
                 found.map(named -> named.ref().equals(ref)).orElseGet(() -> NamedWorkload.allowsKindOf(text, ref));
         if (isMeant.test(WorkloadRef.jobFlow(name))) {
-            Optional<WorkloadOverview> flow = get(JobFlow.class, name)
+            Optional<WorkloadOverview> flow = reader.get(JobFlow.class, name)
                     .map(object -> FlowOverview.of(
                             object, found.map(NamedWorkload::jobs).orElse(List.of()), missingTemplates()));
             if (flow.isPresent()) {
@@ -35,7 +32,7 @@ record LiveOwners(ResourceClient client, String namespace, KubectlRemedyFactory 
             }
         }
         return found.isEmpty() && isMeant.test(WorkloadRef.deployment(name))
-                ? get(Deployment.class, name)
+                ? reader.get(Deployment.class, name)
                         .map(deployment -> new WorkloadOverview(
                                 WorkloadRef.deployment(name).toString(),
                                 deployment.spec().path("replicas").asInt(1) == 0 ? "is scaled to 0" : "has no pods",
@@ -48,7 +45,7 @@ record LiveOwners(ResourceClient client, String namespace, KubectlRemedyFactory 
         WorkloadRef ref = WorkloadRef.deployment(NamedWorkload.nameIn(workload));
         return Optional.of(ref)
                 .filter(_ -> ref.toString().equals(workload))
-                .flatMap(_ -> get(Deployment.class, ref.name()))
+                .flatMap(_ -> reader.get(Deployment.class, ref.name()))
                 .stream()
                 .flatMap(deployment -> deployment
                         .status()
@@ -76,24 +73,8 @@ record LiveOwners(ResourceClient client, String namespace, KubectlRemedyFactory 
     }
 
     private Predicate<String> missingTemplates() {
-        try {
-            Set<String> templates = client.list(JobTemplate.class, namespace, "").stream()
-                    .map(StoredObject::name)
-                    .collect(Collectors.toSet());
-            return Predicate.not(templates::contains);
-        } catch (ApiStatusException e) {
-            return _ -> false;
-        }
-    }
-
-    private Optional<StoredObject> get(Class<? extends HasMetadata> kind, String name) {
-        try {
-            return Names.isSubdomain(name) ? Optional.of(client.get(kind, namespace, name)) : Optional.empty();
-        } catch (ApiStatusException e) {
-            if (e.isNotFound() || e.isForbidden()) {
-                return Optional.empty();
-            }
-            throw e;
-        }
+        Optional<Set<String>> templates = reader.list(JobTemplate.class)
+                .map(all -> all.stream().map(StoredObject::name).collect(Collectors.toSet()));
+        return name -> templates.filter(known -> !known.contains(name)).isPresent();
     }
 }
