@@ -61,7 +61,7 @@ class WhyOwnersTest {
                         "replicaset/old",
                         "deployment/llm is waiting: NotEnoughResources",
                         "keeps its old pods, and their resources, until new ones are ready; to stop old pods first, set"
-                                + " maxSurge: 0 and maxUnavailable: " + maxUnavailable,
+                                + " maxSurge: 0",
                         "so that its rolling update stops " + cost + "\n",
                         "kubectl patch deployment/llm -n default --type=merge -p '{\"spec\":{\"strategy\":"
                                 + "{\"rollingUpdate\":{\"maxSurge\":0,\"maxUnavailable\":" + maxUnavailable + "}}}}'")

@@ -158,6 +158,30 @@ class CommandsTest {
     }
 
     @Test
+    void logsFollowAFlowFromStepToStep() throws Exception {
+        try (var kubelet = new FakeKubeletLogServer(cluster)) {
+            cluster.add(node("a"));
+            kubelet.serve("a");
+            String template = """
+                    {apiVersion: flow.volcano.sh/v1alpha1, kind: JobTemplate, metadata: {name: %s}, spec: {tasks: [
+                      {name: w, replicas: 1, template: {spec: {restartPolicy: Never, containers: [{name: c, image: i}]}}}]}}""";
+            cluster.apply(template.formatted("a"));
+            cluster.apply(template.formatted("b"));
+            cluster.apply("""
+                    {apiVersion: flow.volcano.sh/v1alpha1, kind: JobFlow, metadata: {name: f},
+                     spec: {flows: [{name: a}, {name: b, dependsOn: {targets: [a]}}]}}""");
+            workloads.awaitBound("f-a", 1);
+            try (UserShell.BackgroundCommand logs = shell.start("kubectl merapi logs jf/f --follow")) {
+                for (String job : new String[] {"f-a", "f-b"}) {
+                    cluster.eventually(() -> assertThat(logs.printed()).contains("I am " + job + "-w-0"));
+                    workloads.finish(job);
+                }
+                cluster.eventually(() -> assertThat(logs.process().exitValue()).isZero());
+            }
+        }
+    }
+
+    @Test
     void theDoctorNamesWhatIsDown() {
         cluster.add(node("a"));
         assertThat(shell.json("kubectl merapi doctor").findValuesAsText("health"))

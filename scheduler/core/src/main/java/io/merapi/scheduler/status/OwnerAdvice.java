@@ -1,7 +1,6 @@
 package io.merapi.scheduler.status;
 
 import io.merapi.scheduler.cache.Gang;
-import io.merapi.scheduler.cache.PodStage;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.facts.GangOwner;
 import io.merapi.scheduler.facts.PodGroupFacts;
@@ -16,22 +15,22 @@ final class OwnerAdvice {
         if (reason == null || group == null) {
             return reason;
         }
-        String advice = advice(reason.code(), group.spec().owner(), gang);
+        String advice = advice(reason.code(), group.spec().owner());
         return advice.isEmpty()
                 ? reason
                 : reason.withNote(reason.note().isEmpty() ? advice : advice + "; " + reason.note());
     }
 
-    private static String advice(WaitReason.Code code, GangOwner owner, Gang gang) {
+    private static String advice(WaitReason.Code code, GangOwner owner) {
         if (owner.createsPodsInOrder() && code == WaitReason.Code.NOT_ENOUGH_TASKS) {
             return "the gang can never form, because an OrderedReady StatefulSet creates its next pod only when the last"
                     + " is ready; create " + owner.workload() + " again with podManagementPolicy: Parallel";
         }
         if (owner.surges() && (code.isForCapacity() || code == WaitReason.Code.USER_AT_LIMIT)) {
-            // With a lower maxUnavailable, the new pods that wait would use it up, and no old pod would be stopped.
+            // The message gives no number, because each change of it would be written to every waiting pod.
             return "the rolling update of " + owner.workload() + " keeps its old pods, and their resources, until new"
-                    + " ones are ready; to stop old pods first, set maxSurge: 0 and maxUnavailable: "
-                    + Math.max(1, gang.pods().count(PodStage.UNPLACED));
+                    + " ones are ready; to stop old pods first, set maxSurge: 0, and maxUnavailable to the number of"
+                    + " new pods that wait";
         }
         return "";
     }
