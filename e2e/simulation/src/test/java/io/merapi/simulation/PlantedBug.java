@@ -103,6 +103,13 @@ enum PlantedBug {
             code.with(element);
         }
     }),
+    KEEP_THE_PODS_OF_AN_EDITED_JOB(
+            "controller.core.job.lifecycle.SpecEdit", "hasOutdatedObjects", "from before its edit", (code, element) -> {
+                if (element instanceof ReturnInstruction) {
+                    code.pop().iconst_0();
+                }
+                code.with(element);
+            }),
     RECONCILE_GANGS_FOR_EVER(
             "scheduler.cycle.SchedulingCycle", "reconcileChangedGangs", "never returns", (code, element) -> {
                 if (element instanceof ReturnInstruction) {

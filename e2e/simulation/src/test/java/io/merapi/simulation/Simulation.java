@@ -9,6 +9,7 @@ import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.simulation.actors.ClusterAdministrator;
 import io.merapi.simulation.actors.DeviceDriver;
 import io.merapi.simulation.actors.FaultyKubeletPolicy;
+import io.merapi.simulation.actors.JobEditor;
 import io.merapi.simulation.actors.NodeFaultInjector;
 import io.merapi.simulation.actors.NodeReserver;
 import io.merapi.simulation.actors.QueueAccessActors;
@@ -20,6 +21,7 @@ import io.merapi.simulation.checkers.GroupHistoryChecker;
 import io.merapi.simulation.checkers.InfiniteLoopGuard;
 import io.merapi.simulation.checkers.InvariantViolation;
 import io.merapi.simulation.checkers.JobHistoryChecker;
+import io.merapi.simulation.checkers.JobEditChecker;
 import io.merapi.simulation.checkers.LivenessChecker;
 import io.merapi.simulation.checkers.LoggedErrorChecker;
 import io.merapi.simulation.checkers.NodeOvercommitChecker;
@@ -75,6 +77,7 @@ final class Simulation {
         cluster.clock().beforeEachTask(this::beforeEachTask);
         var _ = new WriteChecker(cluster);
         var _ = new JobHistoryChecker(cluster);
+        JobEditChecker.start(cluster);
         cluster.inMemory().startGarbageCollector();
         liveness = new LivenessChecker(cluster);
         groupHistories = new GroupHistoryChecker(cluster);
@@ -159,6 +162,7 @@ final class Simulation {
         int seconds = (int) FAULT_PHASE.toSeconds();
         queueAccess.actWithin(seconds);
         userLimits.actWithin(seconds);
+        new JobEditor(cluster).actWithin(seconds / 2);
         tenants.submitWithin(seconds / 2);
         reserver.reserveWithin(seconds);
         for (int turns = 25; turns > 0; turns--) {

@@ -94,7 +94,8 @@ public final class TimeLimitedTenants {
                         .filter(group -> group.ownerUid().equals(job.uid()))
                         .forEach(group -> store.remove(Author.USER, group));
             case 5 -> {
-                annotate(job, Keys.ACTIVE_DEADLINE, "1000h");
+                store.patch(Author.USER, job, "{'spec': {'runningEstimate': '1000h'}}");
+                annotate(job, Keys.ACTIVE_DEADLINE, random.oneOf(List.of("1000h", "")));
                 annotate(job, Keys.RUN_TIME, "{\"at\":\"2040-01-01T00:00:00Z\"}");
             }
             default ->

@@ -25,6 +25,9 @@ public final class ManifestFactory {
     /** A label on a pod: the name of the workload that its running time counts for. */
     public static final String WORKLOAD = "example.org/workload";
 
+    /** The start of the key of a toleration that tells which edit of its job a pod was made from. */
+    public static final String EDIT = "example.com/edit-";
+
     public static final String RACK = "example.org/rack";
     public static final String HOSTNAME = "kubernetes.io/hostname";
 

@@ -44,6 +44,8 @@ public enum ScenarioFeature {
     NODE_RESERVATIONS(0.15),
     /** QueuePolicies limit the namespaces and priority classes of some queues, and tenants try to get around them. */
     QUEUE_POLICIES(0.15),
+    /** The queues and requests of vcjobs are edited as they are about to start, and their estimates while they run. */
+    JOB_EDITS(0.2),
     /** Three users submit the vcjobs, and QueuePolicies limit each user's running jobs and CPUs. */
     USER_LIMITS(0.15);
 
