@@ -77,6 +77,7 @@ final class SchedulerHarness {
                         pod.group(),
                         requireNonNull(byPod.get(pod.ref())).queue(),
                         requireNonNull(byPod.get(pod.ref())).user(),
+                        "",
                         pod.role(),
                         pod.priority(),
                         pod.priorityClass(),

@@ -6,6 +6,7 @@ import io.merapi.api.Users;
 import io.merapi.api.placement.Architectures;
 import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.api.workload.WorkloadRef;
+import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.pod.PodNodeRequirements;
 import io.merapi.scheduler.facts.podgroup.GangTopology;
@@ -79,6 +80,21 @@ public final class Gang {
 
     public String key() {
         return namespace + "/" + name;
+    }
+
+    /** The revision of its vcjob that its PodGroup was made from, or empty. */
+    String revision() {
+        return facts == null ? "" : facts.spec().revision();
+    }
+
+    /**
+     * Whether the pod was made before an edit of the vcjob, which the PodGroup has. That happens if the request for the pod
+     * arrives late. The job controller replaces such a pod, so it must not be bound with the new ones.
+     */
+    boolean isOfOtherRevision(PodFacts pod) {
+        return !pod.revision().isEmpty()
+                && !revision().isEmpty()
+                && !pod.revision().equals(revision());
     }
 
     /** The user that it counts under: its PodGroup's submitter, or else {@code namespace/NAME}. */

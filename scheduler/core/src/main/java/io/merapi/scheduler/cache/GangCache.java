@@ -147,6 +147,7 @@ public final class GangCache {
         PodGroupFacts before = gang.facts;
         List<GangTopology.SubGroupPolicyFacts> subGroupPolicies =
                 gang.topology().subGroupPolicies();
+        String revision = gang.revision();
         gang.facts = group;
         gang.statusWrites().observe(group.status());
         if (before == null) {
@@ -164,12 +165,13 @@ public final class GangCache {
             applySpec(gang);
         }
         markDirty(gang);
-        if (!subGroupPolicies.equals(gang.topology().subGroupPolicies())) {
+        if (!subGroupPolicies.equals(gang.topology().subGroupPolicies())
+                || (!revision.equals(gang.revision()) && !gang.pods().isEmpty())) {
             withStalePodSpecs.add(gang);
         }
     }
 
-    /** The pods whose sub-groups, architectures, card sharing or kinds of GPU may have changed since the last call. */
+    /** The pods whose sub-groups, architectures, card sharing, kinds of GPU or revision may have changed since the last call. */
     List<PodInfo> takeStalePods() {
         List<PodInfo> pods = withStalePodSpecs.stream()
                 .flatMap(gang -> gang.pods().all().stream())

@@ -298,7 +298,9 @@ public final class PodCache {
                 }
                 if (pod.stage != PodStage.ASSUMED
                         && pod.gang != null
-                        && (pod.evicted || pod.gang.gpuTasks.isForOtherKind(pod.facts))) {
+                        && (pod.evicted
+                                || pod.gang.gpuTasks.isForOtherKind(pod.facts)
+                                || pod.gang.isOfOtherRevision(pod.facts))) {
                     yield PodStage.LEAVING;
                 }
                 // A watch event from before our bind must not undo the assumption.

@@ -41,6 +41,7 @@ import org.jspecify.annotations.Nullable;
  * @param group the name of its PodGroup, or empty. For a bound pod, this is the group that it had when it was bound
  * @param boundQueue the queue that it was charged to when it was bound, or empty if it has no such annotation
  * @param boundUser the user that it counted under when it was bound, or empty if it has no such annotation
+ * @param revision the {@link Keys#SPEC_REVISION} of the vcjob that it was made from. Empty once it is bound
  * @param role the name of its task
  * @param node its nodeName, or empty
  * @param groupRefusal why the controller cannot create a PodGroup for it
@@ -53,6 +54,7 @@ public record PodFacts(
         String group,
         String boundQueue,
         String boundUser,
+        String revision,
         String role,
         int priority,
         String priorityClass,
@@ -134,6 +136,7 @@ public record PodFacts(
                 group,
                 boundQueue.intern(),
                 boundQueue.isEmpty() ? "" : Users.boundUser(annotations).intern(),
+                toSchedule ? annotations.getOrDefault(Keys.SPEC_REVISION, "").intern() : "",
                 annotations.getOrDefault(Keys.TASK_SPEC, metadata.labels().getOrDefault(Keys.TASK_SPEC, "")),
                 requireNonNullElse(
                         Keys.taskPriority(annotations.get(Keys.TASK_PRIORITY)), requireNonNullElse(spec.priority(), 0)),
@@ -171,6 +174,7 @@ public record PodFacts(
                 group,
                 boundQueue,
                 boundUser,
+                revision,
                 role,
                 priority,
                 priorityClass,

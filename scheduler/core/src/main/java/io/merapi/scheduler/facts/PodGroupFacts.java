@@ -44,6 +44,7 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
      * The group's spec, with the annotations that belong to it.
      *
      * @param user its submitter, or {@code namespace/NAME}
+     * @param revision the {@link Keys#SPEC_REVISION} of its vcjob, or empty
      * @param minResources only the requests of spec.minResources, by resource name
      * @param quotaUsage all of spec.minResources, by the keys of a ResourceQuota
      * @param tasks the pods that the job controller will create, if the group belongs to a vcjob
@@ -54,6 +55,7 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
             String queue,
             String user,
             GangOwner owner,
+            String revision,
             String priorityClass,
             int minMember,
             Map<String, Integer> minTaskMember,
@@ -107,6 +109,7 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
                 spec.queueOrDefault(),
                 Users.of(metadata).intern(),
                 GangOwner.of(metadata),
+                WireValues.mapOrEmpty(metadata.getAnnotations()).getOrDefault(Keys.SPEC_REVISION, ""),
                 WireValues.textOr(spec.priorityClassName(), ""),
                 spec.minMember(),
                 spec.minTaskMember(),

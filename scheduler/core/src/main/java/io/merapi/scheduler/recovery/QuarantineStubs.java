@@ -46,6 +46,7 @@ final class QuarantineStubs {
                 "",
                 bind != null ? bind.queue() : pod.boundQueue().isEmpty() ? groupQueue : pod.boundQueue(),
                 bind != null ? bind.user() : pod.boundUser().isEmpty() ? groupUser : pod.boundUser(),
+                "",
                 pod.role(),
                 pod.priority(),
                 pod.priorityClass(),

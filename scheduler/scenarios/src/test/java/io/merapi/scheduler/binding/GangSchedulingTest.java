@@ -7,9 +7,11 @@ import static io.merapi.scheduler.fixture.TaskWrapper.pods;
 import static io.merapi.scheduler.fixture.TaskWrapper.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.merapi.api.Keys;
 import io.merapi.scheduler.fixture.JobWrapper;
 import io.merapi.scheduler.fixture.JobWrapper.PodOwner;
 import io.merapi.scheduler.fixture.NodeWrapper;
+import io.merapi.scheduler.fixture.PodWrapper;
 import io.merapi.scheduler.fixture.SchedulerFixture;
 import io.merapi.scheduler.fixture.TaskWrapper;
 import io.merapi.scheduler.plan.Effect;
@@ -32,6 +34,20 @@ class GangSchedulingTest {
         cluster.completePods("a").runUntilIdle();
         assertThat(cluster.runningPods("b")).hasSize(4);
         assertThat(cluster.job("a").phase()).isEqualTo("Completed");
+    }
+
+    @Test
+    void aPodFromBeforeAnEditOfItsJobDoesNotCompleteTheGang() {
+        JobWrapper job = job("a", task("new", 2).annotated(Keys.SPEC_REVISION, "2"))
+                .annotated(Keys.SPEC_REVISION, "2")
+                .owner(PodOwner.CREATES_NO_PODS);
+        cluster.addNodes(2, 1).add(job);
+        cluster.createPod(job, job.tasks.getFirst(), 0);
+        PodWrapper late = cluster.createPod(job, task("new", 2).annotated(Keys.SPEC_REVISION, "1"), 1);
+        assertThat(cluster.runUntilIdle().runningPods("a")).isEmpty();
+
+        cluster.delete(late).createPod(job, job.tasks.getFirst(), 1);
+        assertThat(cluster.runUntilIdle().runningPods("a")).hasSize(2);
     }
 
     @Test

@@ -95,8 +95,8 @@ public final class JobPods {
                                         : task.task().replicas()))) {
             task.addExisting(
                     pod,
-                    !pod.phase().finished() && (pod.predates(version) || pod.predatesEdit(revision)),
-                    outdatedGpuKind,
+                    !pod.phase().finished() && pod.predates(version),
+                    outdatedGpuKind || (!pod.bound() && pod.predatesEdit(revision)),
                     pod.isLost(nodes, now),
                     isOnDeadNode(pod));
             if (hasPolicies

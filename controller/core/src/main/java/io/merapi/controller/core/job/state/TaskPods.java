@@ -104,15 +104,15 @@ public final class TaskPods {
 
     /**
      * An {@code obsolete} pod was requested before a restart, and appeared too late for the restart to mark it. It is
-     * removed, unless the status records it as created.
+     * removed, unless the status records it as created. An {@code outdated} pod waits, and was made for another kind of GPU or before an edit.
      */
-    void addExisting(JobPodFacts pod, boolean obsolete, boolean outdatedGpuKind, boolean lost, boolean onDeadNode) {
+    void addExisting(JobPodFacts pod, boolean obsolete, boolean outdated, boolean lost, boolean onDeadNode) {
         int index = pod.index();
         present.set(index);
         if (storedRemoving.get(index)) {
             return;
         }
-        if (index >= task.replicas() || pod.outOfSync() || outdatedGpuKind || (obsolete && !created.get(index))) {
+        if (index >= task.replicas() || pod.outOfSync() || outdated || (obsolete && !created.get(index))) {
             newlyRemoving.set(index);
             created.set(index, finished.get(index));
             return;
