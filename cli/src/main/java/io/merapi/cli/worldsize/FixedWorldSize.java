@@ -91,11 +91,12 @@ public final class FixedWorldSize {
                         .find();
     }
 
+    /** Pods that must share a node, or may not share a card, do so in order to communicate. */
     private static boolean isDeclared(JsonNode object) {
-        return object.at("/metadata/annotations")
-                .path(Keys.FIXED_WORLD_SIZE)
-                .asText()
-                .equals("true");
+        JsonNode annotations = object.at("/metadata/annotations");
+        return annotations.path(Keys.FIXED_WORLD_SIZE).asText().equals("true")
+                || annotations.path(Keys.SINGLE_NODE).asText().equals("true")
+                || annotations.path(Keys.SHARE_GPU_CARDS).asText().equals("false");
     }
 
     private static boolean hasOperator(StoredObject pod) {

@@ -12,6 +12,7 @@ import io.merapi.api.history.VictimStatus;
 import io.merapi.controller.core.facts.PodPhase;
 import io.merapi.controller.core.job.lifecycle.PhaseTransition;
 import io.merapi.controller.core.job.lifecycle.RunningTime;
+import io.merapi.controller.core.job.lifecycle.SpecEdit;
 import io.merapi.controller.core.job.pod.JobPodFacts;
 import io.merapi.controller.core.job.policy.PolicyEvent;
 import io.merapi.controller.core.job.state.JobPhases;
@@ -135,7 +136,9 @@ public final class HistoryRecorder {
         boolean wholeJob = !JobPhases.isActive(transition.phase())
                 || transition.version() != snapshot.status().version();
         Cause cause;
-        if (!wholeJob && running > 0 && running + jobPods.finished() >= minimum) {
+        if (SpecEdit.isUnderWay(transition)) {
+            cause = Cause.of(CauseKind.RESTARTED, "its queue, resources or placement were edited as it started");
+        } else if (!wholeJob && running > 0 && running + jobPods.finished() >= minimum) {
             cause = null;
         } else if (wholeJob || !transition.triggered().isEmpty()) {
             cause = causes.ofDecision();

@@ -33,6 +33,11 @@ public final class SpecEdit {
         return snapshot.status().controlledResources().containsKey(REPLACING);
     }
 
+    /** The same for the status that is about to be stored. */
+    public static boolean isUnderWay(PhaseTransition transition) {
+        return transition.controlledResources().containsKey(REPLACING);
+    }
+
     /** Marks all pods for removal, and returns true, for as long as anything from before an edit is left. */
     static boolean replaceOutdated(JobSnapshot snapshot, JobPods jobPods, Map<String, String> controlledResources) {
         PodGroupStateFacts group = snapshot.group();

@@ -7,6 +7,7 @@ import static io.merapi.controller.core.fixture.JobSpecs.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.Keys;
+import io.merapi.api.history.HistoryFormat;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.controller.core.fixture.JobFixture;
@@ -106,6 +107,10 @@ class SpecEditTest {
         assertThat(job.state()).isEqualTo("Running GangStarted");
         assertThat(cpus(job)).containsExactly("2", "2");
         assertThat(job.status().failed()).isZero();
+        assertThat(HistoryFormat.fromControlledResources(job.status().controlledResources())
+                        .runs())
+                .extracting(run -> run.cause() == null ? "" : run.cause().message())
+                .containsExactly("its queue, resources or placement were edited as it started", "");
     }
 
     @Test
