@@ -20,6 +20,7 @@ import io.merapi.cli.dashboard.UsageRoute;
 import io.merapi.cli.dashboard.WhyRoute;
 import io.merapi.cli.doctor.InstallationChecks;
 import io.merapi.cli.nodes.NodeReservationSummary;
+import io.merapi.cli.objects.HistorySummary;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.queues.FairShareStanding;
 import io.merapi.cli.queues.PolicySummary;
@@ -55,6 +56,7 @@ public final class NativeTypes extends NativeReflectionFeature {
                                 GpuRequestAnnotation.class,
                                 WaitExplanation.class,
                                 WorkloadOverview.class,
+                                HistorySummary.class,
                                 SimulationResult.class,
                                 UsageReport.class,
                                 PolicySummary.class,

@@ -114,13 +114,17 @@ public final class JobsCommand implements Runnable {
                 ClusterSnapshot.SchedulerSettings.BUILT_IN,
                 new OwnerLookup(client).withTopOwners(objects)));
         Map<String, Map<String, Long>> devices = jobs.isEmpty() ? Map.of() : devicesOf(client, namespace, groups);
-        format.print(terminal, withDevices(OutputFormat.asList(objects.stream()), jobs, devices), () -> {
-            if (jobs.isEmpty()) {
-                terminal.errorLine("No jobs found" + (allNamespaces ? "." : " in " + namespace + " namespace."));
-            } else {
-                show(jobs, devices, timeLeft(objects, jobs, client.now()), client.now());
-            }
-        });
+        format.print(
+                terminal,
+                HistoryColumns.addTo(withDevices(OutputFormat.asList(objects.stream()), jobs, devices), jobs),
+                () -> {
+                    if (jobs.isEmpty()) {
+                        terminal.errorLine(
+                                "No jobs found" + (allNamespaces ? "." : " in " + namespace + " namespace."));
+                    } else {
+                        show(jobs, devices, timeLeft(objects, jobs, client.now()), client.now());
+                    }
+                });
     }
 
     private List<StoredObject> listGroups(ResourceClient client, String namespace) {
@@ -241,6 +245,12 @@ public final class JobsCommand implements Runnable {
         for (String optional : List.of("GPU", "DEVICES", "TIME-LEFT", "OWNER", "PART")) {
             columns.computeIfPresent(
                     optional, (_, cell) -> jobs.stream().map(cell).allMatch("-"::equals) ? null : cell);
+        }
+        if (jobs.stream().anyMatch(HistoryColumns::waitsAgain)) {
+            columns.put("WAITING", job -> HistoryColumns.waiting(job, now));
+        }
+        if (!jobs.stream().map(HistoryColumns::lastCause).allMatch("-"::equals)) {
+            columns.put("HISTORY", HistoryColumns::lastCause);
         }
         if (format.isWide()) {
             columns.put("MESSAGE", JobSummary::message);

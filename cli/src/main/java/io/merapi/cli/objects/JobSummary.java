@@ -82,14 +82,14 @@ public record JobSummary(
         return of(
                 job,
                 group,
-                JobProgress.ofJob(job),
+                ReportedProgress.ofJob(job),
                 job.text("/status/state/reason"),
                 job.text("/status/state/message"));
     }
 
     /** The condition of a group that has ended still says that it was placed, so the cause of its end replaces that. */
     public static JobSummary ofGroup(StoredObject group) {
-        JobProgress progress = JobProgress.ofGroup(group);
+        ReportedProgress progress = ReportedProgress.ofGroup(group);
         Cause cause = progress.cause();
         return cause == null
                 ? of(
@@ -109,7 +109,11 @@ public record JobSummary(
     }
 
     private static JobSummary of(
-            StoredObject object, @Nullable StoredObject group, JobProgress progress, String reason, String message) {
+            StoredObject object,
+            @Nullable StoredObject group,
+            ReportedProgress progress,
+            String reason,
+            String message) {
         boolean vcjob = object.kind() == Job.class;
         Cause cause = progress.cause();
         return new JobSummary(

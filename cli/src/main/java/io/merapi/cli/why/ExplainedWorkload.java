@@ -7,15 +7,18 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
+import io.merapi.api.batch.CancelAndRetry;
 import io.merapi.api.batch.Job;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.objects.HistorySummary;
 import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.objects.NamedWorkload;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.objects.WorkloadNames;
 import io.merapi.cli.simulate.Simulation;
 import io.merapi.inmemory.store.StoredObject;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,11 +28,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param job the vcjob that it is or belongs to
  * @param group the PodGroup that it is, owns or belongs to
+ * @param time when the cluster was read
  */
 public record ExplainedWorkload(
         StoredObject object,
         @Nullable StoredObject job,
-        @Nullable StoredObject group) {
+        @Nullable StoredObject group,
+        Instant time) {
     /** The phase, and the reason for waiting, that the workload's status reports. */
     record ReportedStatus(String phase, boolean waiting, String reason, String message) {}
 
@@ -54,7 +59,7 @@ public record ExplainedWorkload(
                         : cluster.all(PodGroup.class).stream()
                                 .filter(each -> JobSummary.ownerJobKey(each).equals(Optional.of(object.key())))
                                 .findFirst();
-        return new ExplainedWorkload(object, job, group.orElse(null));
+        return new ExplainedWorkload(object, job, group.orElse(null), cluster.time());
     }
 
     String kindAndName() {
@@ -86,11 +91,32 @@ public record ExplainedWorkload(
         return group != null && JobSummary.ofGroup(group).reason().equals("ExtraPodsWaiting");
     }
 
+    /** Whether it is a vcjob that has ended without success. One with an owner, such as a JobFlow, is left to that. */
+    boolean mayBeRetried() {
+        return object.controller().isMissingNode()
+                && object.kind() == Job.class
+                && JobSummary.ofJob(object, null).isOver()
+                && object.as(Job.class).filter(CancelAndRetry::canRetry).isPresent();
+    }
+
+    /** For a pod, the runs and pod events are its job's. The job's wait and outcome would be taken for the pod's own. */
+    HistorySummary history() {
+        HistorySummary ofJob = job != null
+                ? HistorySummary.of(JobSummary.ofJob(job, group))
+                : group != null ? HistorySummary.of(JobSummary.ofGroup(group)) : HistorySummary.NONE;
+        return object.kind() == Pod.class
+                ? new HistorySummary("", false, "", null, ofJob.runs(), ofJob.podEvents())
+                : ofJob;
+    }
+
     ReportedStatus status() {
         if (object.kind() == Pod.class) {
             return podStatus();
         }
         JobSummary own = object.kind() == Job.class ? JobSummary.ofJob(object, group) : JobSummary.ofGroup(object);
+        if (own.evicting()) {
+            return new ReportedStatus(own.phase(), own.waiting(), own.reason(), own.message());
+        }
         JobSummary reported = hasOnlyExtraPodsPending() ? JobSummary.ofGroup(requireNonNull(group)) : own;
         return new ReportedStatus(
                 own.phase(), own.waiting() || hasOnlyExtraPodsPending(), reported.reason(), reported.message());
@@ -100,7 +126,9 @@ public record ExplainedWorkload(
         String node = object.text("/spec/nodeName");
         String phase = WireValues.textOr(object.text("/status/phase"), "Pending");
         if (!node.isEmpty()) {
-            return new ReportedStatus(phase, false, "Scheduled", "it was bound to node " + WireValues.quote(node));
+            return StoppedPodStatus.of(object)
+                    .orElseGet(() -> new ReportedStatus(
+                            phase, false, "Scheduled", "it was bound to node " + WireValues.quote(node)));
         }
         JsonNode reported = object.json()
                 .at("/status/conditions")
@@ -130,6 +158,6 @@ public record ExplainedWorkload(
         Optional<StoredObject> ownGroup = ownJob.isPresent()
                 ? simulation.groupOf(ownJob.get())
                 : simulation.find(PodGroup.class, StoredObject.key(object.namespace(), groupName));
-        return new ExplainedWorkload(now, ownJob.orElse(null), ownGroup.orElse(null));
+        return new ExplainedWorkload(now, ownJob.orElse(null), ownGroup.orElse(null), time);
     }
 }

@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
+import io.merapi.api.history.VictimStatus;
 import io.merapi.api.nodefailure.TerminatingPod;
 import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.PodGroup;
@@ -51,11 +52,18 @@ public final class WaitExplainer {
             "WaitingForDevicePlugin",
             "WaitingForEvictions");
 
+    private static final String IN_GRACE_PERIOD =
+            "Its pods are in their grace period. Once they have stopped, ask again for what would start it.";
+
     /** Fixed advice for the reasons whose cause a simulation can neither reproduce nor remove. */
     private static final Map<String, String> ADVICE = Map.of(
             WaitReason.Code.REJECTED_BY_NODE.wire(),
             "It starts when another node has room, and the nodes named are tried again at the times given."
                     + " If one goes on rejecting pods, repair its kubelet or device plugin, or cordon it.",
+            VictimStatus.BEING_PREEMPTED,
+            IN_GRACE_PERIOD,
+            VictimStatus.BEING_EVICTED,
+            IN_GRACE_PERIOD,
             WaitReason.Code.POD_GROUP_REFUSED.wire(),
             "The controller tries to write its PodGroup again at least every 30 s, so it goes on once that refusal is mended.");
 
@@ -99,7 +107,9 @@ public final class WaitExplainer {
                 false,
                 null,
                 List.of(),
-                notes);
+                notes,
+                WireValues.formatTime(workload.time()),
+                workload.history());
     }
 
     /** The snapshot must have all pods, or an estimate of them. Once {@code timeIsUp}, no more remedies are tried. */
@@ -127,6 +137,15 @@ public final class WaitExplainer {
                         LostPodNotes.of(cluster, workload).stream(),
                         TimeLimitAdvice.notes(workload, cluster.time()).stream())
                 .toList();
+        if (workload.mayBeRetried()) {
+            return fromStatus(
+                    workload,
+                    Stream.concat(
+                                    own.stream(),
+                                    Stream.of("To run it again: "
+                                            + kubectl.commandOn(workload.object(), List.of("merapi", "retry"))))
+                            .toList());
+        }
         if (!reported.waiting() || reported.reason().equals(TerminatingPod.LOST)) {
             return fromStatus(workload, own);
         }
@@ -209,7 +228,9 @@ public final class WaitExplainer {
                 start.isEmpty() && !estimated && lacksEstimates(status.reason(), pending),
                 line.standing() == null || !othersMatter ? null : FairShareStanding.of(line.standing()),
                 suggestions,
-                notes);
+                notes,
+                WireValues.formatTime(workload.time()),
+                workload.history());
     }
 
     /** A pod that is charged to no queue is not Merapi's, so it cannot be given an estimate. */

@@ -1,11 +1,13 @@
 package io.merapi.cli.why;
 
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import io.merapi.cli.objects.HistorySummary;
 import io.merapi.cli.queues.FairShareStanding;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The answer to "why is it waiting?". The components are the fields of the JSON output.
+ * The answer to "why is it waiting?", or to "why did it end?". The components are the fields of the JSON output.
  *
  * @param subject the kind and name of the object that was asked about
  * @param workload the same for people, which differs for an automatic PodGroup
@@ -15,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param lacksEstimates whether its start is not known because jobs in its way do not say how long they run
  * @param fairShare the standing of its queue and its user by past use, if that is known and matters
  * @param notes what could not be seen or tried
+ * @param time when the cluster was read
  */
 public record WaitExplanation(
         String namespace,
@@ -35,7 +38,9 @@ public record WaitExplanation(
         boolean lacksEstimates,
         @Nullable FairShareStanding fairShare,
         List<Suggestion> suggestions,
-        List<String> notes) {
+        List<String> notes,
+        String time,
+        @JsonUnwrapped HistorySummary history) {
     /** {@code owner} names a user or a queue. Unless the limit is {@code onJobs}, it is on the scarce resource. */
     public record Limit(String owner, boolean onJobs) {}
 

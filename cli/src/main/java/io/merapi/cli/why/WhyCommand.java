@@ -29,7 +29,8 @@ import picocli.CommandLine.Parameters;
 /** kubectl merapi why: reads the cluster or a snapshot, and prints the {@link WaitExplanation} of one job. */
 @Command(
         name = "why",
-        description = "Explain why a job waits, which jobs are in its way, and which changes would start it now.")
+        description =
+                "Explain why a job waits and which changes would start it now, or why it ended, and show its earlier runs.")
 public final class WhyCommand implements Runnable {
     private final ClusterOptions clusterOptions;
     private final Terminal terminal;
@@ -166,14 +167,18 @@ public final class WhyCommand implements Runnable {
     }
 
     private void show(WaitExplanation explanation) {
-        String state = !explanation.waiting()
-                ? " is " + explanation.phase()
-                : explanation.phase().equals("Running") ? " runs, and has pods that wait" : " is waiting";
+        var history = new HistoryPrinter(terminal, explanation.history(), WireValues.timeOrEpoch(explanation.time()));
+        String state = explanation.history().evicting() && explanation.waiting()
+                ? " is stopping"
+                : !explanation.waiting()
+                        ? " is " + explanation.phase()
+                        : explanation.phase().equals("Running") ? " runs, and has pods that wait" : " is waiting";
         terminal.line(
                 explanation.waiting() ? Terminal.TextStyle.YELLOW : Terminal.TextStyle.BOLD,
                 explanation.workload() + state,
                 explanation.reason().isEmpty() ? "" : ": " + explanation.reason());
         terminal.line("  " + WireValues.textOr(explanation.message(), "Nothing has been reported on it yet."));
+        history.showPresentWait();
         ExplanationText text = ExplanationText.of(explanation);
         if (!text.place().isEmpty()) {
             heading("Place in line:", " " + text.place());
@@ -209,6 +214,7 @@ public final class WhyCommand implements Runnable {
                     suggestion.evicts().isEmpty() ? "" : ", which evicts " + String.join(", ", suggestion.evicts()));
             suggestion.commands().forEach(command -> terminal.line("      " + command));
         }
+        history.showRuns();
         explanation.notes().forEach(note -> heading("Note:", " " + note));
     }
 

@@ -2,6 +2,7 @@ package io.merapi.cli.objects;
 
 import io.merapi.api.Keys;
 import io.merapi.api.Times;
+import io.merapi.api.WireEnum;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.history.Cause;
@@ -29,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * @param phase a PodGroup has no phase for failure, so one that has failed gets the vcjob's
  * @param cause why it ended, or null if it has not
  */
-record JobProgress(
+record ReportedProgress(
         String phase,
         JobHistory history,
         @Nullable Instant started,
@@ -39,7 +40,11 @@ record JobProgress(
     private static final Set<String> LACKS_PODS =
             Set.of(WaitReason.Code.NOT_ENOUGH_TASKS.wire(), WaitReason.Code.NOT_ENOUGH_PODS_OF_TASK.wire());
 
-    static JobProgress ofJob(StoredObject job) {
+    /** The phases in which a vcjob can be when its end begins. */
+    private static final Set<String> BEFORE_AN_END = Set.of(
+            JobPhase.PENDING.wire(), JobPhase.RUNNING.wire(), JobPhase.RESTARTING.wire(), JobPhase.ABORTED.wire());
+
+    static ReportedProgress ofJob(StoredObject job) {
         String word = WireValues.textOr(job.text("/status/state/phase"), JobPhase.PENDING.wire());
         JobPhase phase = JobPhase.of(word).orElse(null);
         Instant since = WireValues.timeOrEpoch(job.text("/status/state/lastTransitionTime"));
@@ -48,7 +53,7 @@ record JobProgress(
         job.status().path("controlledResources").forEachEntry((key, value) -> stored.put(key, value.asText()));
         JobHistory history = HistoryFormat.fromControlledResources(stored);
         CauseKind end = phase == null ? null : endOf(phase);
-        Cause cause = end == null ? null : causeOfEnd(history, end, job.text("/status/state/message"));
+        Cause cause = end == null ? null : causeOfEnd(job, history, end);
         if (history.runs().isEmpty() && started != null) {
             history = history.started(started);
             history = phase == JobPhase.RUNNING
@@ -58,7 +63,7 @@ record JobProgress(
         // The first phase is written some time after the submission, and the wait counts from the submission.
         boolean pendingAgain =
                 started != null || job.status().path("conditions").size() > 1;
-        return new JobProgress(
+        return new ReportedProgress(
                 word,
                 history,
                 started,
@@ -78,16 +83,27 @@ record JobProgress(
     }
 
     /** A job may end while it waits, long after its last run has ended for another cause. */
-    private static Cause causeOfEnd(JobHistory history, CauseKind end, String message) {
+    private static Cause causeOfEnd(StoredObject job, JobHistory history, CauseKind byPhase) {
+        String phase = job.text("/status/state/phase");
+        boolean endedWhileRunning = job.status()
+                .path("conditions")
+                .valueStream()
+                .map(condition -> condition.path("status").asText())
+                .filter(earlier -> BEFORE_AN_END.contains(earlier) && !earlier.equals(phase))
+                .reduce((_, later) -> later)
+                .filter(JobPhase.RUNNING.wire()::equals)
+                .isPresent();
         return history.lastRun()
                 .map(Run::cause)
-                .filter(last -> !last.describe().isEmpty()
-                        && (last.kind() == end
-                                || (end == CauseKind.FAILED && last.kind() == CauseKind.DEADLINE_EXCEEDED)))
-                .orElseGet(() -> Cause.of(end, message));
+                .filter(last -> (last.kind() == byPhase || (endedWhileRunning && last.kind() != CauseKind.WAITING))
+                        && !last.describe().isEmpty())
+                .orElseGet(() -> Cause.of(
+                        WireEnum.find(CauseKind.values(), job.text("/status/state/reason"))
+                                .orElse(byPhase),
+                        job.text("/status/state/message")));
     }
 
-    static JobProgress ofGroup(StoredObject group) {
+    static ReportedProgress ofGroup(StoredObject group) {
         String phase = WireValues.textOr(group.text("/status/phase"), PodGroupPhase.PENDING.wire());
         Instant since = WireValues.timeOrEpoch(group.text("/status/conditions/0/lastTransitionTime"));
         JobHistory history = HistoryFormat.fromAnnotation(group.annotation(Keys.HISTORY));
@@ -112,8 +128,8 @@ record JobProgress(
         if (phase.equals(PodGroupPhase.RUNNING.wire())
                 && !group.text("/status/conditions/0/type").equals(PodGroupCondition.UNSCHEDULABLE)) {
             return last == null
-                    ? new JobProgress(phase, history.started(since), since, null, null, null)
-                    : new JobProgress(phase, history, last.start(), null, null, null);
+                    ? new ReportedProgress(phase, history.started(since), since, null, null, null)
+                    : new ReportedProgress(phase, history, last.start(), null, null, null);
         }
         Instant notBefore = !history.isRunning()
                 ? Instant.EPOCH
@@ -123,7 +139,7 @@ record JobProgress(
                         .filter(at -> phase.equals(PodGroupPhase.UNKNOWN.wire())
                                 && !at.isBefore(history.runs().getLast().start()))
                         .orElse(since);
-        return new JobProgress(
+        return new ReportedProgress(
                 phase.equals(PodGroupPhase.COMPLETED.wire()) ? PodGroupPhase.INQUEUE.wire() : phase,
                 history,
                 null,
@@ -149,13 +165,14 @@ record JobProgress(
                 && LACKS_PODS.contains(group.text("/status/conditions/0/reason"));
     }
 
-    private static JobProgress ended(JobHistory history, Instant start, @Nullable Instant end, @Nullable Cause cause) {
+    private static ReportedProgress ended(
+            JobHistory history, Instant start, @Nullable Instant end, @Nullable Cause cause) {
         JobPhase phase = switch (cause == null ? CauseKind.UNKNOWN : cause.kind()) {
             case COMPLETED, UNKNOWN -> JobPhase.COMPLETED;
             case DELETED -> JobPhase.TERMINATED;
             default -> JobPhase.FAILED;
         };
-        return new JobProgress(phase.wire(), history, start, null, end, cause);
+        return new ReportedProgress(phase.wire(), history, start, null, end, cause);
     }
 
     private static Instant waitStart(StoredObject object, JobHistory history, Instant notBefore) {
