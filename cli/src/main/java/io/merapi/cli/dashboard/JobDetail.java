@@ -70,7 +70,8 @@ public record JobDetail(
                 .filter(job -> job.kindAndName().equals(id.name()))
                 .findFirst()
                 .or(() -> newestFirst.stream()
-                        .filter(job -> job.workload().equals(id.name()))
+                        .filter(job ->
+                                job.workload().equals(id.name()) || job.owner().equals(id.name()))
                         .findFirst());
     }
 

@@ -21,7 +21,7 @@ export function gpusPanel(view) {
     fetchNote(fetched),
     table(COLUMNS, all.map(({ group, kind, form, size, gauges }) => ({
       key: `${group.name} ${kind} ${form} ${size}`,
-      cells: [h("strong", {}, kind), form, size, groupName(group), h("div", { class: "meters" }, gauges.map(gaugeBar))],
+      cells: [h("strong", {}, kind), form, size, groupName(group), h("div", { class: "uses" }, gauges.map(gaugeBar))],
     }))),
     all.some(({ gauges }) => gauges.some((gauge) => gauge.label === "Pods")) && [
       h("h3", {}, "Shared GPUs, by memory"),

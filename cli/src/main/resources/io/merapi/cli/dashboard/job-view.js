@@ -24,6 +24,8 @@ import { emptyNote, panel, queueName, stateBadge } from "./widgets.js";
  * @property {import("./view-parts.js").Paged<import("./job-pods.js").Pod>} pods
  */
 
+const MOST_OTHER_PARTS = 5;
+
 /** @type {ReturnType<typeof remote<JobDetail>>} */
 const route = remote("job");
 
@@ -91,6 +93,8 @@ function panels(view, detail, job, note) {
  */
 function facts({ state, now }, job) {
   const reservation = state.reservations.gangs.find((gang) => gang.job === jobId(job));
+  const others = state.jobs.filter((other) =>
+    other.workload === job.workload && other.namespace === job.namespace && other.name !== job.name && job.kind !== "vcjob");
   /** @type {[string, Children][]} */
   const all = [
     ["Queue", queueName(job.queue)],
@@ -99,7 +103,14 @@ function facts({ state, now }, job) {
     ["Waiting", job.waitingSince && `for ${duration(lastSeen.at - Date.parse(job.waitingSince))}`],
     ["Pods", `${job.running} running, minimum ${job.minimum}`],
     ["Devices", state.jobDevices[jobId(job)]],
+    ["Owner", job.owner],
+    ["Part", job.part],
     ["PodGroup", job.kind !== "vcjob" && job.name],
+    ["Other parts", others.length > 0 && [
+      others.slice(-MOST_OTHER_PARTS).map((other) => h("div", { key: other.name },
+        link({ job: jobId(other), pods: "", podsPage: "" }, {}, other.part || other.name), " ", stateBadge(other))),
+      others.length > MOST_OTHER_PARTS && `and ${others.length - MOST_OTHER_PARTS} older`,
+    ]],
     ["Reservation", reservation && describeGangReservation(reservation, job, now)],
   ];
   return h("dl", { class: "facts" }, all.map(([name, value]) => value && h("div", { key: name }, h("dt", {}, name), h("dd", {}, value))));

@@ -53,7 +53,7 @@ export function nodesPanel(view) {
     data && [
       !data.nodes.total && emptyNote(whyNoNodes(view, data)),
       pageLinks("nodesPage", data.nodes, "nodes"),
-      data.groups.map((group) => groupSection(group, cards.get(group.name) ?? [])),
+      h("div", { class: "node-groups" }, data.groups.map((group) => groupSection(view, group, cards.get(group.name) ?? []))),
     ]);
 }
 
@@ -83,17 +83,21 @@ function whyNoNodes(view, data) {
 }
 
 /**
+ * The totals of a group of one node are left out if its card says the same. Such groups then share a row.
+ *
+ * @param {View} view
  * @param {Group} group
  * @param {NodeCard[]} nodes those of the present page
  */
-function groupSection(group, nodes) {
+function groupSection({ state }, group, nodes) {
+  const single = group.nodes === 1 && nodes.length === 1 && state.visible.nodeUsage !== "estimated";
   const outOfService = group.nodes - group.inService;
-  return h("div", { key: group.name, class: "node-group" },
+  return h("div", { key: group.name, class: single ? "node-group single" : "node-group" },
     h("div", { class: "group-total" },
       h("h3", {}, groupName(group), " ",
         h("span", { class: "soft" }, counted(group.nodes, "node"), outOfService > 0 && `, ${outOfService} out of service`)),
-      group.gauges.map(gaugeBar)),
-    group.queues.length > 0 && h("ul", { class: "group-queues" },
+      !single && group.gauges.map(gaugeBar)),
+    !single && group.queues.length > 0 && h("ul", { class: "group-queues" },
       group.queues.map(({ queue, amount }) =>
         h("li", { key: queue }, queue ? queueName(queue) : [swatch(queueColour("")), "no queue"], " ", h("span", { class: "soft" }, amount))),
       group.moreQueues > 0 && h("li", { key: " more", class: "soft" }, `and ${counted(group.moreQueues, "more queue")}`)),
@@ -111,7 +115,7 @@ function card(node) {
     h("p", {}, h("strong", {}, node.name),
       !node.inService && [" ", h("span", { class: "badge failed" }, "out of service")],
       node.reservations.map((name) => [" ", h("span", { class: "badge warning" }, `reserved: ${name}`)])),
-    h("div", { class: "meters" }, node.gauges.map(gaugeBar)),
+    h("div", { class: "uses" }, node.gauges.map(gaugeBar)),
     holderList(showsAll ? node.holders : node.holders.slice(0, HOLDERS_AT_FIRST)),
     node.holders.length > HOLDERS_AT_FIRST && h("button", { type: "button", "aria-expanded": String(showsAll), onclick: toggle },
       showsAll ? "Show fewer" : `Show ${node.holders.length - HOLDERS_AT_FIRST} more`));

@@ -39,7 +39,7 @@ export function fetchNote({ data, error }) {
 export function gaugeBar(gauge) {
   const parts = gauge.parts.map(({ queue, amount, muted }) =>
     ({ amount, colour: muted ? `color-mix(in srgb, ${queueColour(queue)} 40%, var(--card))` : queueColour(queue) }));
-  return h("div", { key: gauge.label, class: gauge.hidden ? "meter unknown" : "meter" },
+  return h("div", { key: gauge.label, class: gauge.hidden ? "use unknown" : "use" },
     h("span", { class: "soft" }, gauge.label), " ", h("span", {}, gauge.text),
     bar(parts, Math.max(gauge.of, parts.reduce((sum, part) => sum + part.amount, 0))));
 }

@@ -73,7 +73,6 @@ class NodesPanelTest {
         assertThat(browser.texts("#nodes .node-card"))
                 .contains("a CPU 16/64 Memory 128Gi/512Gi GPU 4/4"
                         + " vision/train ml: 3 GPU, 12 CPU, 96Gi speech/tune default: 1 GPU, 4 CPU, 32Gi");
-        assertThat(browser.texts(".group-queues li")).contains("ml 3 GPU, 12 CPU, 96Gi");
 
         browser.find("#nodes a", "speech/tune").sendKeys(Keys.ENTER);
         browser.eventually(() -> assertThat(browser.text("#job")).contains("speech/vcjob/tune"));
@@ -118,10 +117,10 @@ class NodesPanelTest {
                 CLUSTER, List.of(inCluster.split(" ")), List.of("podgroups", "vcjobs", "pods")));
         open("");
 
-        assertThat(browser.texts(".group-total .meter")).contains(groupTotal);
+        assertThat(browser.texts(".node-group .use")).contains(groupTotal);
         assertThat(browser.texts("#nodes .node-card"))
                 .contains("a CPU hidden/64 Memory hidden/512Gi GPU hidden/4 vision/train ml: 3 GPU, 12 CPU, 96Gi");
-        assertThat(browser.all(".node-card .meter:not(.unknown)")).isEmpty();
+        assertThat(browser.all(".node-card .use:not(.unknown)")).isEmpty();
         assertThat(browser.texts(".shared-gpu"))
                 .hasSize(2)
                 .allMatch(card -> card.endsWith("Memory hidden/24Gi pods hidden/10"));
@@ -153,6 +152,7 @@ class NodesPanelTest {
 
         assertThat(browser.all("#nodes .node-card")).hasSize(24);
         assertThat(browser.text("#nodes")).contains("Page 1 of 209, 5000 nodes", "4/19996");
+        assertThat(browser.texts(".group-queues li")).contains("ml 3 GPU, 12 CPU, 96Gi");
 
         browser.find("#nodes .page-links a", "Next").sendKeys(Keys.ENTER);
         browser.eventually(() -> assertThat(browser.text("#nodes")).contains("Page 2 of 209"));
