@@ -9,6 +9,13 @@ import { jobName, stateOf } from "./jobs.js";
 export const FILTERS = ["namespace", "queue", "user", "state", "search"];
 
 /**
+ * For a sentence such as "No job waits", which would be false of the cluster while a filter is set.
+ *
+ * @param {Params} params
+ */
+export const jobNoun = (params) => (FILTERS.some((name) => params[name]) ? "matching job" : "job");
+
+/**
  * The names of a queue and of the queues below it.
  *
  * @param {Queue[]} queues parents before their children

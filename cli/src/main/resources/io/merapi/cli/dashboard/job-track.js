@@ -2,11 +2,15 @@
 
 import { h } from "./dom.js";
 import { counted, duration, moment } from "./format.js";
+import { stateOf } from "./jobs.js";
 import { MARKS, droppedRuns, markOf, overlaps, runsOf, separateEnd } from "./runs.js";
 import { offset, placed } from "./track.js";
 
 /** @import {TimedRun} from "./runs.js" */
 /** @import {Cause, Job, Range} from "./types.js" */
+
+/** After these causes, a job does not wait for its next run until someone resumes or retries it. */
+const STOPS_THE_JOB = ["Suspended", "Cancelled", "Terminated", "DeadlineExceeded"];
 
 /**
  * A thin line for each wait, a segment for each run, and a mark for each end.
@@ -23,9 +27,9 @@ export function jobTrack(job, range, now) {
     pauses(job, runs, now).filter((pause) => pause.end > pause.start && overlaps(pause, range)).map((pause) =>
       h("span", {
         key: `pause ${pause.start}`,
-        class: pause.suspended ? "wait suspension" : "wait",
+        class: pause.stopped ? "wait stopped" : "wait",
         style: placed(range, pause.start, pause.end),
-        title: `${pause.suspended ? "Suspended or waiting" : "Waited"} for ${duration(pause.end - pause.start)}`,
+        title: `${pause.stopped ? "Stopped or waiting" : "Waited"} for ${duration(pause.end - pause.start)}`,
       })),
     dropped && overlaps(dropped, range) && h("span", {
       key: "dropped",
@@ -50,7 +54,7 @@ export function jobTrack(job, range, now) {
 const describe = (cause) => (cause ? [cause.kind, cause.message].filter(Boolean).join(": ") : "");
 
 /**
- * The periods before, between and after the runs. The history does not say when a suspended job was resumed, except
+ * The periods before, between and after the runs. The history does not say when a stopped job was resumed, except
  * for the present wait.
  *
  * @param {Job} job
@@ -58,14 +62,15 @@ const describe = (cause) => (cause ? [cause.kind, cause.message].filter(Boolean)
  * @param {number} now
  */
 function pauses(job, runs, now) {
+  const suspended = stateOf(job) === "Suspended";
   const waitingSince = job.waitingSince ? Date.parse(job.waitingSince) : undefined;
-  const last = waitingSince ?? (job.ended && job.phase !== "Aborted" ? Date.parse(job.ended) : now);
+  const last = waitingSince ?? (job.ended && !suspended ? Date.parse(job.ended) : now);
   const firstStart = droppedRuns(job)?.start ?? runs[0]?.start ?? last;
   return [
-    { start: Date.parse(job.created), end: firstStart, suspended: !runs.length && job.phase === "Aborted" },
+    { start: Date.parse(job.created), end: firstStart, stopped: !runs.length && suspended },
     ...runs.map((run, index) =>
-      ({ start: run.end, end: runs[index + 1]?.start ?? last, suspended: run.cause?.kind === "Suspended" })),
-    { start: waitingSince ?? now, end: now, suspended: false },
+      ({ start: run.end, end: runs[index + 1]?.start ?? last, stopped: STOPS_THE_JOB.includes(run.cause?.kind ?? "") })),
+    { start: waitingSince ?? now, end: now, stopped: false },
   ];
 }
 

@@ -40,7 +40,9 @@ function latestCause(job, runs, range, now) {
   const isNotable = (cause) => cause && (cause.kind !== "Completed" || job.podEvents.length > 0);
   const end = separateEnd(job);
   if (end && end.time <= range.to && isNotable(end.cause)) return explained(end.cause, `at ${moment(end.time, now)}`);
-  const run = runs.findLast((each) => overlaps(each, range) && isNotable(each.cause));
+  const inRange = runs.filter((each) => overlaps(each, range));
+  // A job that has long been suspended has no run in the range.
+  const run = (inRange.length ? inRange : runs.filter((each) => each.end < range.from)).findLast((each) => isNotable(each.cause));
   return run?.cause && endOfRun(run, run.cause, now);
 }
 

@@ -1,5 +1,7 @@
 // A job's history as periods in milliseconds, and how each cause of an end is marked.
 
+import { stateOf } from "./jobs.js";
+
 /** @import {Cause, Job, Range} from "./types.js" */
 
 /**
@@ -77,6 +79,7 @@ export const overlaps = (period, range) => period.end >= range.from && period.st
 
 /**
  * The time of the job's latest start or end up to the end of the range, or undefined if it neither ran nor ended in it.
+ * A job that is still suspended counts in every later range.
  *
  * @param {Job} job
  * @param {Range} range
@@ -84,7 +87,7 @@ export const overlaps = (period, range) => period.end >= range.from && period.st
  */
 export function lastChangeIn(job, range, now) {
   const ended = Date.parse(job.ended);
-  if (overlaps({ start: ended, end: ended }, range)) return ended;
+  if (overlaps({ start: ended, end: stateOf(job) === "Suspended" ? now : ended }, range)) return ended;
   const run = runsOf(job, now).findLast((each) => overlaps(each, range));
   if (run) return run.cause && run.end <= range.to ? run.end : run.start;
   const dropped = droppedRuns(job);

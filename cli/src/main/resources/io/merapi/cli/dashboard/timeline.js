@@ -1,16 +1,18 @@
 // The jobs that ran or ended in the chosen time range, one in each row.
 
 import { h } from "./dom.js";
+import { jobNoun } from "./filters.js";
 import { counted, duration, moment } from "./format.js";
 import { hiddenJobs } from "./hidden.js";
 import { jobTrack, trackLegend } from "./job-track.js";
-import { jobId, jobQualifier } from "./jobs.js";
+import { jobId, jobQualifier, stateOf } from "./jobs.js";
 import { paged } from "./paging.js";
 import { rangeWithReservations, reservationRows } from "./reservations.js";
 import { runCauses } from "./run-causes.js";
 import { droppedRuns, lastChangeIn, runsOf } from "./runs.js";
-import { rangePicker } from "./time-range.js";
+import { WHOLE_RANGE, rangePicker } from "./time-range.js";
 import { trackRow, tracks } from "./track.js";
+import { link } from "./url-state.js";
 import { asides, emptyNote, jobLink, panel, queueName, stateBadge } from "./widgets.js";
 
 /** @import {Job, View} from "./types.js" */
@@ -24,12 +26,25 @@ export function timelinePanel(view) {
   const jobs = jobsInRange(view);
   const { rows, pager } = paged("timeline", jobs, FIRST_ROWS);
   const period = range.to < now ? `from ${moment(range.from, now)} to ${moment(range.to, now)}` : `since ${moment(range.from, now)}`;
-  return panel({ id: "timeline", title: "Timeline", hint: `${counted(jobs.length, "job")} ${period}`, controls: rangePicker(view) },
+  const hint = jobs.length ? `${counted(jobs.length, "job")} ${period}` : period;
+  return panel({ id: "timeline", title: "Timeline", hint, controls: rangePicker(view) },
     trackLegend(),
     tracks(axis, now, reservationRows(view, axis), rows.map((job) =>
       trackRow(jobId(job), label(view, job), jobTrack(job, axis, now), runCauses(job, range, now)))),
-    !jobs.length && emptyNote(hiddenJobs(view) || "No job ran or ended in this time."),
-    pager);
+    !jobs.length && emptyNote(hiddenJobs(view) || `No ${jobNoun(view.params)} ran or ended in this time.`),
+    pager,
+    endedEarlier(view));
+}
+
+/**
+ * The counts at the top include the jobs that ended before the range, so there must be a way to them.
+ *
+ * @param {View} view
+ */
+function endedEarlier({ jobs, range }) {
+  const count = jobs.filter((job) => Date.parse(job.ended) < range.from && stateOf(job) !== "Suspended").length;
+  return count > 0 && h("p", { key: "earlier", class: "pager soft" },
+    `${counted(count, "job")} ended earlier.`, link(WHOLE_RANGE, {}, "Show all time"));
 }
 
 /**

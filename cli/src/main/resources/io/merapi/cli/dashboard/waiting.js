@@ -1,6 +1,7 @@
 // The jobs that wait, each with its reason.
 
 import { h } from "./dom.js";
+import { jobNoun } from "./filters.js";
 import { counted, duration, moment } from "./format.js";
 import { hiddenJobs } from "./hidden.js";
 import { jobId, jobQualifier, stateOf } from "./jobs.js";
@@ -20,7 +21,8 @@ const COLUMNS = [
 
 /** @param {View} view */
 export function waitingPanel(view) {
-  const { jobs, now } = view;
+  const { jobs, now, params } = view;
+  if (params.state && params.state !== "Waiting") return null;
   const waiting = jobs
     .filter((job) => stateOf(job) === "Waiting")
     .map((job) => ({ job, since: waitingSince(job) }))
@@ -38,7 +40,7 @@ export function waitingPanel(view) {
           reason(job, now),
         ],
       })))
-      : emptyNote(hiddenJobs(view, { onlyActive: true }) || "No job waits."),
+      : emptyNote(hiddenJobs(view, { onlyActive: true }) || `No ${jobNoun(params)} waits.`),
     pager);
 }
 

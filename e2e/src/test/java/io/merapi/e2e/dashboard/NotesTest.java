@@ -109,7 +109,7 @@ class NotesTest {
 
             assertThat(browser.texts("#summary")).containsExactly(summary);
             assertThat(browser.text("#rights")).startsWith("Hidden from you: ").contains("pods");
-            assertThat(browser.text("#waiting").contains("No job waits")).isEqualTo(summary.contains("0 waiting"));
+            assertThat(browser.text("#waiting").contains(" job waits.")).isEqualTo(summary.contains("0 waiting"));
             assertThat(browser.errors()).isEmpty();
         }
     }

@@ -128,6 +128,19 @@ class TimelineTest {
     }
 
     @Test
+    void everyJobThatIsCountedCanBeReachedFromAShortRange() {
+        browser.open(DASHBOARD.url() + "?range=5m&state=Suspended");
+        assertThat(row("ml/paused").getText()).contains("Suspended at 08:43:00");
+
+        browser.find("#summary a", "2 completed").click();
+        assertThat(browser.text("#timeline")).contains("No matching job", "2 jobs ended earlier");
+        browser.find("#timeline a", "Show all time").click();
+
+        assertThat(browser.texts("#timeline .job-name"))
+                .containsExactly("vision/resnet50-imagenet-lr-sweep-0002", "vision/this-morning");
+    }
+
+    @Test
     void everyWaitingJobCanBeListed() {
         for (int page = 0; page < 3; page++) {
             browser.find("#waiting .pager button").click();
