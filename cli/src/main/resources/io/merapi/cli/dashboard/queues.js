@@ -85,7 +85,7 @@ function gaugeCell(state, queue, gauge) {
   const isOver = queue.overShare.includes(gauge.resource);
   // The share is hidden from the user, or the queue's spec.deserved leaves this resource out.
   if (!gauge.of && !isOver) return usedText(gauge);
-  return h("div", { class: "meter" },
+  return h("div", { class: "share" },
     isOver ? h("strong", { class: "warning" }, gauge.text) : gauge.text,
     bar([{ colour: queueColour(queue.name), amount: gauge.used }], Math.max(gauge.used, gauge.of), gauge.of));
 }
@@ -109,7 +109,7 @@ function capacityCell(state, ofQueues) {
   const parts = state.queues.filter((queue) => queue.depth === 1).map((queue) =>
     ({ colour: queueColour(queue.name), amount: sameResource([...queue.gauges, ...queue.devices])?.used ?? 0 }));
   const rest = inUse.used - parts.reduce((sum, part) => sum + part.amount, 0);
-  return h("div", { class: "meter" },
+  return h("div", { class: "share" },
     `${usedText(inUse)}/${ofNodes.text.split("/")[1]}`,
     bar([...parts, { colour: queueColour(""), amount: rest }], Math.max(inUse.used, ofNodes.of)));
 }

@@ -55,7 +55,7 @@ class QueuesPanelTest {
             browser.open(dashboard.url());
 
             assertThat(row("early")).contains("over share");
-            assertThat(browser.texts("#queues .meter strong")).containsExactly("6/4");
+            assertThat(browser.texts("#queues .share strong")).containsExactly("6/4");
             assertThat(row("late") + row("root")).doesNotContain("over share");
         }
     }

@@ -92,6 +92,13 @@ class TimelineTest {
     }
 
     @Test
+    void aPodGroupWhoseOnlyPodFailedIsFailedWithItsTime() {
+        assertThat(row("podgroup/export").getText())
+                .contains("ran 2m", "Failed at 08:47:00 after 2m", "exit code 1")
+                .doesNotContain("Completed");
+    }
+
+    @Test
     void neitherManyWaitingJobsNorAnOldOneHideTheRecentRuns() {
         assertThat(browser.text("#summary")).contains("51 running", "254 waiting");
         assertThat(browser.all("#timeline .track .run.running")).hasSize(51);
