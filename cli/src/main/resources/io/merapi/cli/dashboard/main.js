@@ -46,6 +46,7 @@ function draw() {
   const now = serverNow();
   const chosen = params();
   const view = { state, now, params: chosen, range: timeRange(chosen, state.jobs, now), jobs: filterJobs(state, chosen) };
+  document.title = chosen.job ? `${chosen.job} · Merapi` : "Merapi";
   render(slot("server"), state.server);
   keepPlace(chosen.job ?? "", () => render(slot("content"), content(view)));
   render(slot("panels"), [...document.querySelectorAll("#content > .panel")].map((panel) =>

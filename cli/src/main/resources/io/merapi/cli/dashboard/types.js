@@ -23,7 +23,7 @@
  * @property {string[]} overShare the resources of which it uses more than its share
  */
 
-/** @typedef {{kind: string, message: string}} Cause CauseSummary.java */
+/** @typedef {{kind: string, message: string, preemptor: string, pod: string}} Cause CauseSummary.java */
 
 /** @typedef {{number: number, start: string, end: string, cause?: Cause | null}} Run RunSummary.java */
 
@@ -51,7 +51,7 @@
  * @property {boolean} evicting whether its pods are being preempted or evicted
  * @property {Cause | null} [cause] why it ended
  * @property {Run[]} runs the latest, the oldest first
- * @property {object[]} podEvents
+ * @property {{at: string, cause: Cause}[]} podEvents
  */
 
 /** @typedef {"all" | "namespace" | "none"} Scope where the user may list a kind */

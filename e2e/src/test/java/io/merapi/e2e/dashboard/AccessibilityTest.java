@@ -25,7 +25,8 @@ class AccessibilityTest {
     @ValueSource(ints = {Browser.PHONE, 820, 1100})
     void nothingIsCutOffInANarrowWindow(int width) {
         browser.resize(width);
-        browser.open(DASHBOARD.url());
+        browser.open(DASHBOARD.url() + "?range=24h");
+        browser.eventually(() -> assertThat(browser.text("#nodes")).contains("gpu-7"));
 
         assertThat(browser.cutOff()).isEmpty();
         assertThat(browser.find("#timeline .track").getRect().getWidth()).isGreaterThan(320);
@@ -39,6 +40,7 @@ class AccessibilityTest {
     void allTextHasEnoughContrast(String scheme) {
         browser.useColourScheme(scheme);
         browser.open(DASHBOARD.url());
+        browser.eventually(() -> assertThat(browser.text("#nodes")).contains("gpu-7"));
 
         List<String> faint = browser.strings("""
                 const probe = document.body.appendChild(document.createElement('i'));

@@ -64,6 +64,7 @@ final class BusyCluster {
     }
 
     private ClusterSnapshot snapshot() {
+        failMoreOftenThanIsRecorded();
         submit(ofHours(5), vcjob("vision", "this-morning").queue("vision").runFor(ofSeconds(40)));
         for (int index = 0; index < 48; index++) {
             String team = TEAMS.get(index < 14 ? 0 : index % 9);
@@ -96,6 +97,21 @@ final class BusyCluster {
 
     private static String user(int index) {
         return "user-" + (char) ('a' + index % 5);
+    }
+
+    /** Its names are also long, and have no place to break a line. */
+    private void failMoreOftenThanIsRecorded() {
+        String namespace = "n".repeat(63);
+        String name = "crashloop" + "x".repeat(40);
+        submit(
+                ofHours(20),
+                vcjob(namespace, name)
+                        .queue("ml")
+                        .user("u".repeat(80))
+                        .spec("maxRetry: 23, policies: [{event: PodFailed, action: RestartJob}]"));
+        for (int failure = 1; failure <= 23; failure++) {
+            fail(ofHours(20).minusMinutes(30L * failure), namespace + "/" + name + "-worker-0", 1);
+        }
     }
 
     private void failSixTimes() {

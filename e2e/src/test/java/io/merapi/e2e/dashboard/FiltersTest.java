@@ -78,6 +78,21 @@ class FiltersTest {
     }
 
     @Test
+    void aJobShowsItsOwnerAndCanBeFoundByIt() {
+        String owned = vcjob("default", "extract").toString().replaceFirst("metadata: \\{", """
+                metadata: {ownerReferences: [
+                  {apiVersion: flow.volcano.sh/v1alpha1, kind: JobFlow, name: etl, uid: flow, controller: true}],""");
+        try (var dashboard = new ServedDashboard(
+                ServedDashboard.simulate(node("a", 4) + owned + vcjob("default", "other"), Duration.ofMinutes(1))
+                        .snapshot())) {
+            browser.open(dashboard.url() + "?search=jobflow/etl");
+
+            assertThat(jobs()).containsExactly("default/extract");
+            assertThat(browser.text("#timeline")).contains("of jobflow/etl");
+        }
+    }
+
+    @Test
     void aValueThatNoJobHasIsShownAsTextAndSelectsNothing() {
         browser.open(DASHBOARD.url() + "?user=%3Cimg+src%3Dx%3E&range=never");
 

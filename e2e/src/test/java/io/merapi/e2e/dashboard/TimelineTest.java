@@ -78,6 +78,17 @@ class TimelineTest {
     }
 
     @Test
+    void runsThatTheHistoryHasDroppedAreNotDrawnAsAWait() {
+        browser.open(DASHBOARD.url() + "?range=24h");
+        pieces("crashloop", "summary").getFirst().click();
+
+        assertThat(row("crashloop").getText()).contains("ran over", "23 runs", "3 earlier runs, no longer recorded");
+        assertThat(pieces("crashloop", ".run")).hasSize(20);
+        assertThat(pieces("crashloop", ".dropped")).hasSize(1);
+        assertThat(pieces("crashloop", ".wait")).allMatch(wait -> wait.getRect().getWidth() < 3);
+    }
+
+    @Test
     void aFailedAndACompletedJobDifferInColourAndWordAndShowTheirWholeNames() {
         String failed = "resnet50-imagenet-lr-sweep-0001";
         String completed = "resnet50-imagenet-lr-sweep-0002";
