@@ -3,7 +3,7 @@ package io.merapi.api.history;
 import java.time.Instant;
 
 /**
- * A pod's failure, eviction or restart that is not what ended a run.
+ * A pod's failure, eviction or restart that is not what ended a run. The unsuccessful end of a job that was not running is kept as one too.
  *
  * @param otherPods how many more pods were seen to stop with it
  */

@@ -70,7 +70,8 @@ public final class HistoryRecorder {
 
     public RecordedHistory record(PhaseTransition transition) {
         if (!JobPhases.isActive(snapshot.phase())) {
-            return new RecordedHistory(history, false, null);
+            return new RecordedHistory(
+                    endOutsideARun(transition).map(history::with).orElse(history), false, null);
         }
         if (!history.isRunning()) {
             startOfRun().ifPresent(this::start);
@@ -78,6 +79,9 @@ public final class HistoryRecorder {
         Cause ending = history.isRunning() ? endRun(transition) : null;
         var events = new ArrayList<>(failures(transition, ending));
         events.addAll(interruptions());
+        if (ending == null) {
+            endOutsideARun(transition).ifPresent(events::add);
+        }
         events.sort(Comparator.comparing(PodEvent::at));
         events.forEach(event -> history = history.with(event));
         return new RecordedHistory(history, unrecorded.stream().anyMatch(Interruption::begun), stoppingReason());
@@ -211,6 +215,19 @@ public final class HistoryRecorder {
                                 .anyMatch(triggered -> !triggered.policyEvent().isPodStop())
                 ? Optional.of(new PodEvent(now, Cause.of(CauseKind.RESTARTED, reason.message()), 0))
                 : Optional.empty();
+    }
+
+    /** A job that fails or is terminated while it waits says why in its status, but a retry would overwrite that. */
+    private Optional<PodEvent> endOutsideARun(PhaseTransition transition) {
+        StatusReason reason = transition.reason();
+        return reason != null && !isUnsuccessful(snapshot.phase()) && isUnsuccessful(transition.phase())
+                ? Optional.of(new PodEvent(
+                        now, Cause.of(RunEndCauses.kindOf(transition.phase(), reason.reason()), reason.message()), 0))
+                : Optional.empty();
+    }
+
+    private static boolean isUnsuccessful(JobPhase phase) {
+        return phase == JobPhase.FAILED || phase == JobPhase.TERMINATING || phase == JobPhase.TERMINATED;
     }
 
     /** One pod event for each cause. It has the latest pod's time, so that all of them count as recorded. */

@@ -77,7 +77,7 @@ record RunEndCauses(
         return "the policy for that is " + triggered.action().wire();
     }
 
-    private static CauseKind kindOf(JobPhase phase, String reason) {
+    static CauseKind kindOf(JobPhase phase, String reason) {
         return switch (phase) {
             case COMPLETING, COMPLETED -> CauseKind.COMPLETED;
             case ABORTING, ABORTED -> CauseKind.SUSPENDED;

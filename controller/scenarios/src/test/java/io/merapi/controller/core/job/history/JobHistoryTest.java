@@ -323,6 +323,22 @@ class JobHistoryTest {
     }
 
     @Test
+    void aCancellationWhileSuspendedIsStillKnownAfterARetry() {
+        JobFixture job = withCrashes(
+                job("", task("w", 1)),
+                each -> each.startPods()
+                        .annotate(Keys.SUSPEND, "true")
+                        .runUntilIdle()
+                        .annotate(Keys.CANCEL, each.job().at("/metadata/uid").asText())
+                        .runUntilIdle()
+                        .edit("{metadata: {annotations: %s}}".formatted(CancelAndRetry.retrying("1")))
+                        .startPods());
+
+        assertThat(runs(job)).hasSize(2).endsWith("running");
+        assertThat(podEvents(job)).containsExactly("Cancelled: the job was cancelled");
+    }
+
+    @Test
     void aTimeLimitIsACause() {
         JobFixture job = job("", task("w", 1)).annotate(Keys.ACTIVE_DEADLINE, "5m");
 
@@ -338,7 +354,8 @@ class JobHistoryTest {
                 .command(Action.TERMINATE_JOB)
                 .runUntilIdle();
 
-        assertThat(history(job)).isEqualTo(JobHistory.EMPTY);
+        assertThat(runs(job)).isEmpty();
+        assertThat(podEvents(job)).containsExactly("Terminated: command c0 (TerminateJob) asked for it");
         assertThat(job.status().runningDuration()).isEqualTo("0s");
     }
 
@@ -408,6 +425,18 @@ class JobHistoryTest {
         assertThat(podEvents(job)).hasSize(JobHistory.MAX_POD_EVENTS);
         assertThat(Json.text(job.status())).hasSizeLessThan(8_000);
         assertThat(job.countWrites(JobAction.WriteStatus.class)).isEqualTo(1);
+    }
+
+    @Test
+    void aJobThatEndedBeforeHistoriesWereKeptIsLeftAsItIs() {
+        JobFixture job = job("", task("w", 1)).startPods().exit("j-w-0", 1).runUntilIdle();
+        job.edit("{status: {runningDuration: '5m0s', controlledResources: {'merapi.io/history.run-0001': null}}}");
+        job.writes().clear();
+
+        job.restartController().runUntilIdle();
+
+        assertThat(job.writes()).isEmpty();
+        assertThat(job.status().runningDuration()).isEqualTo("5m0s");
     }
 
     @Test
