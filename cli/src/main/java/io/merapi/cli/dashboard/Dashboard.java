@@ -5,6 +5,7 @@ import io.merapi.cli.why.KubectlRemedyFactory;
 import io.merapi.cli.why.Viewer;
 import io.merapi.cli.why.WaitExplainer;
 import io.merapi.cli.why.WaitExplanation;
+import io.merapi.cli.why.WhyAnswer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,15 +19,16 @@ public final class Dashboard {
         return serve(port, cluster, (namespace, name) -> explainFromView(cluster.current(), namespace, name));
     }
 
-    /** Explains a job as {@code why --snapshot} does. */
-    public static WaitExplanation explainFromView(ClusterView view, String namespace, String name) {
-        return WaitExplainer.explain(
+    /** Explains a job from the view alone, without the notes on its owner. */
+    public static WhyAnswer explainFromView(ClusterView view, String namespace, String name) {
+        WaitExplanation job = WaitExplainer.explain(
                 view.snapshot(),
                 ExplainedWorkload.find(view.snapshot(), namespace, name),
                 new KubectlRemedyFactory(List.of()),
                 () -> false,
                 List.of(),
                 Viewer.UNRESTRICTED);
+        return new WhyAnswer(null, job, List.of());
     }
 
     /** With the port 0, any free port is taken. */

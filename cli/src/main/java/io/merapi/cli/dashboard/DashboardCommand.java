@@ -44,7 +44,7 @@ public final class DashboardCommand implements Callable<Integer> {
                 clusterOptions.listCluster(SchedulingKinds.FOR_USAGE),
                 clusterOptions.namespace(),
                 WatchTiming.of(watchLifetime));
-        WhyRoute.Explainer explainer = (namespace, name) -> WhyCommand.explainLive(clusterOptions, namespace, name);
+        WhyRoute.Explainer explainer = (namespace, name) -> WhyCommand.answerLive(clusterOptions, namespace, name);
         String filter = clusterOptions
                 .explicitNamespace()
                 .map(name -> "?namespace=" + ApiPath.escape(name))

@@ -10,36 +10,20 @@ import java.util.List;
  * @param hidden whether the user cannot know what the {@code parts} leave. The page must not draw that as free
  */
 public record Gauge(String label, String text, long of, List<Part> parts, boolean hidden) {
-    /** How well the use of a resource is known. */
-    enum Certainty {
-        EXACT,
-        ESTIMATED,
-        HIDDEN
-    }
-
     /** {@code queue} is empty if there is none, or if it is not known. A part is {@code muted} if the filters exclude it. */
     public record Part(String queue, long amount, boolean muted) {}
 
-    static Gauge of(String label, ResourceUtilization use, List<Part> parts, Certainty certainty) {
-        String text = switch (certainty) {
-            case EXACT -> use.text();
-            case ESTIMATED -> "about " + use.text();
-            case HIDDEN -> "hidden/" + use.text().split("/", 2)[1];
-        };
+    static Gauge of(String label, ResourceUtilization use, List<Part> parts, boolean hidden) {
         return new Gauge(
                 label,
-                text,
+                hidden ? "hidden/" + use.text().split("/", 2)[1] : use.text(),
                 use.of(),
                 parts.stream().filter(part -> part.amount > 0).toList(),
-                certainty == Certainty.HIDDEN);
+                hidden);
     }
 
     /** For a resource whose use is not known by queue. */
-    static Gauge undivided(String label, ResourceUtilization use, Certainty certainty) {
-        return of(
-                label,
-                use,
-                certainty == Certainty.HIDDEN ? List.of() : List.of(new Part("", use.used(), false)),
-                certainty);
+    static Gauge undivided(String label, ResourceUtilization use, boolean hidden) {
+        return of(label, use, hidden ? List.of() : List.of(new Part("", use.used(), false)), hidden);
     }
 }

@@ -7,6 +7,7 @@ import io.merapi.api.WireValues;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.objects.WorkloadNames;
+import io.merapi.cli.output.ResourceUtilization;
 import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.status.UsageSnapshot;
 import java.util.HashMap;
@@ -25,7 +26,14 @@ final class NodeHolders {
         }
     }
 
-    record OwnedPod(Owner owner, UsageSnapshot.PodUsage usage) {}
+    record OwnedPod(Owner owner, UsageSnapshot.PodUsage usage) {
+        /** In the order of {@link ResourceUtilization#RESOURCES}. */
+        List<Long> amounts() {
+            return ResourceUtilization.RESOURCES.stream()
+                    .map(resource -> usage.used().getOrDefault(resource, 0L))
+                    .toList();
+        }
+    }
 
     private final ClusterSnapshot visible;
     private final UsageSnapshot usage;

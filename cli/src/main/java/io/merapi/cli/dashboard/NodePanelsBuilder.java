@@ -5,12 +5,12 @@ import static java.util.stream.Collectors.joining;
 
 import io.merapi.api.nodereservation.NodeReservationPhase;
 import io.merapi.api.resources.Quantities;
-import io.merapi.cli.dashboard.Gauge.Certainty;
 import io.merapi.cli.dashboard.NodeHolders.Owner;
 import io.merapi.cli.nodes.GpuSummary;
 import io.merapi.cli.nodes.NodeReservationSummary;
 import io.merapi.cli.nodes.NodeSummary;
 import io.merapi.cli.nodes.NodeSummary.NodeGroupSummary;
+import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.output.ResourceUtilization;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
@@ -21,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -35,18 +36,25 @@ final class NodePanelsBuilder {
 
     private record NodeGpus(NodeSummary node, GpuUsage gpus) {}
 
-    private final ClusterView view;
+    private final ClusterSnapshot cluster;
     private final UsageSnapshot usage;
-    private final Visibility visible;
+    /**
+     * An estimate from PodGroups counts as hidden here. It knows neither the node nor the kind of GPU that a pod has, so it
+     * would show busy ones as free.
+     */
+    private final boolean podsHidden;
+
+    private final boolean devicesHidden;
     private final NodeHolders holders;
     private final List<NodeGroupSummary> pools;
     private final List<NodePanels.Group> groups;
     private final List<NodeReservationSummary> activeReservations;
 
     NodePanelsBuilder(ClusterView view) {
-        this.view = view;
+        this.cluster = view.snapshot();
         this.usage = view.usage();
-        this.visible = Visibility.of(view.listing());
+        this.podsHidden = !view.listing().showsPodsOf("");
+        this.devicesHidden = podsHidden || !Visibility.of(view.listing()).deviceUsage();
         this.holders = new NodeHolders(view);
         this.pools = view.pools();
         this.groups = pools.stream().map(this::group).toList();
@@ -57,7 +65,7 @@ final class NodePanelsBuilder {
 
     /** The parameter {@code node} is a part of a node's name or of its group's. */
     NodePanels build(Map<String, String> query) {
-        OwnerFilter filter = OwnerFilter.of(query, view.snapshot());
+        OwnerFilter filter = OwnerFilter.of(query, cluster);
         String search = query.getOrDefault("node", "").strip().toLowerCase(Locale.ROOT);
         List<NodeSummary> nodes = pools.stream()
                 .flatMap(pool -> pool.nodes().stream())
@@ -87,75 +95,60 @@ final class NodePanelsBuilder {
     }
 
     private NodePanels.Group group(NodeGroupSummary pool) {
-        Certainty certainty = switch (visible.nodeUsage()) {
-            case "exact" -> Certainty.EXACT;
-            case "estimated" -> Certainty.ESTIMATED;
-            default -> Certainty.HIDDEN;
-        };
-        Map<Owner, List<Long>> byQueue = new HashMap<>();
-        pool.nodes()
-                .forEach(node -> node.tenants()
-                        .forEach((queue, amounts) ->
-                                byQueue.merge(new Owner(null, "", "", queue), amounts, HeldAmounts::sum)));
+        Map<Owner, List<Long>> byQueue = amountsBy(pool.nodes(), owner -> new Owner(null, "", "", owner.queue()));
         List<HeldAmounts> held = HeldAmounts.largestFirst(byQueue, OwnerFilter.NONE);
         return new NodePanels.Group(
                 groupName(pool.nodes().getFirst()),
                 pool.nodes().size(),
                 pool.nodes().stream().filter(NodeSummary::inService).count(),
-                gauges(pool.gauges(), pool.gpus(), held, certainty),
+                gauges(pool.gauges(), pool.gpus(), held),
                 held.stream().limit(MAX_QUEUES_NAMED).map(HeldAmounts::holder).toList(),
                 Math.max(0, held.size() - MAX_QUEUES_NAMED),
                 Stream.concat(
-                                pool.gpus().stream().map(gpus -> devices(gpus, certainty)),
+                                pool.gpus().stream().map(this::devices),
                                 pool.devices().stream()
                                         .map(use -> new NodePanels.Devices(
                                                 use.resource(),
                                                 GpuUsage.DRA,
                                                 "",
-                                                List.of(Gauge.undivided("Used", use, ofDra(certainty))))))
+                                                List.of(Gauge.undivided("Used", use, devicesHidden)))))
                         .toList());
     }
 
-    private NodePanels.Devices devices(GpuSummary gpus, Certainty ofPods) {
-        Certainty certainty = gpus.form().equals(GpuUsage.DRA) ? ofDra(ofPods) : ofPods;
-        List<Gauge> gauges = new ArrayList<>(List.of(Gauge.undivided("Cards", gpus.cards(), certainty)));
+    private NodePanels.Devices devices(GpuSummary gpus) {
+        boolean hidden = isHidden(gpus);
+        List<Gauge> gauges = new ArrayList<>(List.of(Gauge.undivided("Cards", gpus.cards(), hidden)));
         if (gpus.memory() != null) {
-            gauges.add(Gauge.undivided("Memory", gpus.memory(), certainty));
+            gauges.add(Gauge.undivided("Memory", gpus.memory(), hidden));
         }
         if (gpus.slots() != null) {
-            gauges.add(Gauge.undivided("Pods", gpus.slots(), certainty));
+            gauges.add(Gauge.undivided("Pods", gpus.slots(), hidden));
         }
         return new NodePanels.Devices(gpus.kind(), gpus.form(), gpus.deviceMemory(), gauges);
     }
 
-    private Certainty ofDra(Certainty ofPods) {
-        return visible.deviceUsage() ? ofPods : Certainty.HIDDEN;
+    private boolean isHidden(GpuSummary gpus) {
+        return gpus.form().equals(GpuUsage.DRA) ? devicesHidden : podsHidden;
     }
 
-    /** An estimate does not know which node a pod is on, so it says nothing of a single node. */
-    private Certainty ofOneNode() {
-        return visible.nodeUsage().equals("exact") ? Certainty.EXACT : Certainty.HIDDEN;
+    private Map<Owner, List<Long>> amountsBy(List<NodeSummary> nodes, UnaryOperator<Owner> key) {
+        Map<Owner, List<Long>> amounts = new HashMap<>();
+        for (NodeSummary node : nodes) {
+            holders.podsOn(node.name())
+                    .forEach(pod -> amounts.merge(key.apply(pod.owner()), pod.amounts(), HeldAmounts::sum));
+        }
+        return amounts;
     }
 
     private NodePanels.NodeCard card(NodeSummary node, OwnerFilter filter) {
-        Map<Owner, List<Long>> byOwner = new HashMap<>();
-        holders.podsOn(node.name())
-                .forEach(pod -> byOwner.merge(
-                        pod.owner(),
-                        ResourceUtilization.RESOURCES.stream()
-                                .map(resource -> pod.usage().used().getOrDefault(resource, 0L))
-                                .toList(),
-                        HeldAmounts::sum));
-        List<HeldAmounts> held = HeldAmounts.largestFirst(byOwner, filter);
-        List<Gauge> gauges = new ArrayList<>(gauges(node.gauges(), node.gpus(), held, ofOneNode()));
+        List<HeldAmounts> held = HeldAmounts.largestFirst(amountsBy(List.of(node), owner -> owner), filter);
+        List<Gauge> gauges = new ArrayList<>(gauges(node.gauges(), node.gpus(), held));
         // Shared cards have a panel of their own, and one kind of whole cards is what the gauge of GPUs shows.
         node.gpus().stream()
                 .filter(gpus -> node.gpus().size() > 1 && gpus.slots() == null)
-                .forEach(gpus -> gauges.add(Gauge.undivided(
-                        gpus.kind() + ", " + gpus.form(),
-                        gpus.cards(),
-                        gpus.form().equals(GpuUsage.DRA) ? ofDra(ofOneNode()) : ofOneNode())));
-        node.devices().forEach(use -> gauges.add(Gauge.undivided(use.resource(), use, ofDra(ofOneNode()))));
+                .forEach(gpus ->
+                        gauges.add(Gauge.undivided(gpus.kind() + ", " + gpus.form(), gpus.cards(), isHidden(gpus))));
+        node.devices().forEach(use -> gauges.add(Gauge.undivided(use.resource(), use, devicesHidden)));
         return new NodePanels.NodeCard(
                 node.name(),
                 groupName(node),
@@ -168,16 +161,15 @@ final class NodePanelsBuilder {
                 held.stream().map(HeldAmounts::holder).toList());
     }
 
-    private List<Gauge> gauges(
-            List<ResourceUtilization> totals, List<GpuSummary> gpus, List<HeldAmounts> held, Certainty certainty) {
-        boolean hasDra = gpus.stream().anyMatch(each -> each.form().equals(GpuUsage.DRA));
+    private List<Gauge> gauges(List<ResourceUtilization> totals, List<GpuSummary> gpus, List<HeldAmounts> held) {
+        boolean gpusHidden = podsHidden || gpus.stream().anyMatch(this::isHidden);
         return IntStream.range(0, totals.size())
                 .filter(index -> totals.get(index).of() > 0)
                 .mapToObj(index -> Gauge.of(
                         LABELS.get(index),
                         totals.get(index),
                         held.stream().map(each -> each.part(index)).toList(),
-                        hasDra && index == HeldAmounts.GPU ? ofDra(certainty) : certainty))
+                        index == HeldAmounts.GPU ? gpusHidden : podsHidden))
                 .toList();
     }
 
@@ -207,11 +199,11 @@ final class NodePanelsBuilder {
                         "Memory",
                         ResourceUtilization.of(Quantities.MEMORY, memory.used(), memory.of()),
                         held.stream().map(each -> each.part(HeldAmounts.MEMORY)).toList(),
-                        ofOneNode()),
-                ofOneNode() == Certainty.HIDDEN
+                        podsHidden),
+                podsHidden
                         ? ""
                         : ResourceUtilization.rounded(Quantities.MEMORY, Math.max(0, memory.of() - memory.used())),
-                (ofOneNode() == Certainty.HIDDEN ? "hidden" : gpus.slots().used()) + "/"
+                (podsHidden ? "hidden" : gpus.slots().used()) + "/"
                         + gpus.slots().of(),
                 held.stream().map(HeldAmounts::holder).toList());
     }

@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.why.ExplanationText;
 import io.merapi.cli.why.WaitExplanation;
+import io.merapi.cli.why.WhyAnswer;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
 import java.util.concurrent.ExecutionException;
@@ -29,23 +31,27 @@ public final class WhyRoute implements DashboardServer.Route {
 
     /** Explains the job KIND/NAME. It may take minutes. */
     public interface Explainer {
-        WaitExplanation explain(String namespace, String name);
+        WhyAnswer explain(String namespace, String name);
     }
 
-    /** Both are null until they have been worked out. */
+    /** {@code explanation} and {@code text} are null until they have been worked out. */
     public record Answer(
-            @Nullable WaitExplanation explanation, @Nullable ExplanationText text) {
-        private static final Answer NOT_YET = new Answer(null, null);
+            @Nullable WaitExplanation explanation, @Nullable ExplanationText text, List<String> ownerNotes) {
+        private static final Answer NOT_YET = new Answer(null, null, List.of());
 
-        private static Answer of(WaitExplanation explanation) {
-            return new Answer(explanation, ExplanationText.of(explanation));
+        private static Answer of(WhyAnswer answer) {
+            WaitExplanation job = answer.job();
+            if (job == null) {
+                throw new CommandException("the job does not exist any more");
+            }
+            return new Answer(job, ExplanationText.of(job), answer.ownerNotes());
         }
     }
 
     private record Question(JobId job, String id) {}
 
     private final Explainer explainer;
-    private final SequencedMap<Question, Future<WaitExplanation>> answers = new LinkedHashMap<>();
+    private final SequencedMap<Question, Future<WhyAnswer>> answers = new LinkedHashMap<>();
 
     WhyRoute(Explainer explainer) {
         this.explainer = explainer;
@@ -53,7 +59,7 @@ public final class WhyRoute implements DashboardServer.Route {
 
     @Override
     public Answer answer(Map<String, String> query) {
-        Future<WaitExplanation> answer = startIfIdle(new Question(JobId.of(query), query.getOrDefault("question", "")));
+        Future<WhyAnswer> answer = startIfIdle(new Question(JobId.of(query), query.getOrDefault("question", "")));
         try {
             return answer == null ? Answer.NOT_YET : Answer.of(answer.get(WAIT.toMillis(), TimeUnit.MILLISECONDS));
         } catch (TimeoutException e) {
@@ -68,7 +74,7 @@ public final class WhyRoute implements DashboardServer.Route {
     }
 
     /** Null while another question is being worked on. */
-    private synchronized @Nullable Future<WaitExplanation> startIfIdle(Question question) {
+    private synchronized @Nullable Future<WhyAnswer> startIfIdle(Question question) {
         if (!answers.containsKey(question) && answers.values().stream().allMatch(Future::isDone)) {
             var task = new FutureTask<>(() ->
                     explainer.explain(question.job().namespace(), question.job().name()));

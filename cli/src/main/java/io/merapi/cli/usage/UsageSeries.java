@@ -6,12 +6,11 @@ import io.merapi.api.usage.UsageKey;
 import io.merapi.inmemory.store.StoredObject;
 import java.time.Instant;
 import java.time.LocalDate;
-import java.util.Arrays;
-import java.util.Comparator;
+import java.util.ArrayList;
 import java.util.EnumSet;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -26,9 +25,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record UsageSeries(
         List<String> days, @Nullable String through, List<ResourceSeries> resources, List<String> warnings) {
-    /** More than this cannot be told apart in a chart. */
-    static final int MAX_NAMED = 10;
-
     private static final List<String> FIRST_RESOURCES = List.of(Keys.ANY_GPU, Quantities.CPU, Quantities.MEMORY);
 
     /** Passes on the UsageRecords of some days, both included. It may pass others too. */
@@ -52,61 +48,33 @@ public record UsageSeries(
     /** {@code since} is as the flag --since takes it. */
     public static UsageSeries of(RecordSource records, String since, Predicate<UsageKey> wanted, Instant now) {
         ReportPeriod period = ReportPeriod.parse(since, null, now);
-        var queues = new UsageReportBuilder(EnumSet.of(Grouping.DAY, Grouping.QUEUE), period, wanted, now);
-        var users = new UsageReportBuilder(EnumSet.of(Grouping.DAY, Grouping.USER), period, wanted, now);
-        records.read(period.first(), period.last(), record -> {
-            queues.add(record);
-            users.add(record);
-        });
         List<String> days = period.first()
                 .datesUntil(period.last().plusDays(1))
                 .map(LocalDate::toString)
                 .toList();
-        UsageReport byQueue = queues.build();
-        UsageReport byUser = users.build();
+        var queues = new DailyHours(Grouping.QUEUE, days);
+        var users = new DailyHours(Grouping.USER, days);
+        var recordedThrough = new TreeSet<String>();
+        List<String> warnings = new ArrayList<>();
+        // Each record gets a report of its own. One report of all would have a row for each user on each day.
+        records.read(period.first(), period.last(), record -> {
+            var builder = new UsageReportBuilder(EnumSet.allOf(Grouping.class), period, wanted, now);
+            builder.add(record);
+            UsageReport report = builder.build();
+            report.rows().forEach(queues::add);
+            report.rows().forEach(users::add);
+            Optional.ofNullable(report.through()).ifPresent(recordedThrough::add);
+            warnings.addAll(builder.warnings());
+        });
         return new UsageSeries(
                 days,
-                byQueue.through(),
-                Stream.concat(FIRST_RESOURCES.stream(), byQueue.totalHours().keySet().stream())
+                recordedThrough.isEmpty() ? null : recordedThrough.last(),
+                Stream.concat(FIRST_RESOURCES.stream(), queues.resources().stream())
                         .distinct()
-                        .filter(byQueue.totalHours()::containsKey)
+                        .filter(queues.resources()::contains)
                         .map(resource -> new ResourceSeries(
-                                UsageTables.heading(resource),
-                                breakdown(byQueue, Grouping.QUEUE, resource, days),
-                                breakdown(byUser, Grouping.USER, resource, days)))
+                                UsageTables.heading(resource), queues.breakdown(resource), users.breakdown(resource)))
                         .toList(),
-                queues.warnings());
-    }
-
-    private static Breakdown breakdown(UsageReport report, Grouping by, String resource, List<String> days) {
-        Map<String, double[]> hoursByName = new HashMap<>();
-        for (UsageReport.Row row : report.rows()) {
-            Double hours = row.hours().get(resource);
-            if (hours != null) {
-                double[] daily = hoursByName.computeIfAbsent(UsageTables.label(by, row), _ -> new double[days.size()]);
-                daily[days.indexOf(row.day())] += hours;
-            }
-        }
-        Map<String, Double> totals = new HashMap<>();
-        hoursByName.forEach(
-                (name, daily) -> totals.put(name, Arrays.stream(daily).sum()));
-        List<Map.Entry<String, double[]>> ranked = hoursByName.entrySet().stream()
-                .sorted(Comparator.comparingDouble(
-                                (Map.Entry<String, double[]> each) -> -totals.getOrDefault(each.getKey(), 0.0))
-                        .thenComparing(Map.Entry::getKey))
-                .toList();
-        double[] rest = new double[days.size()];
-        ranked.stream().skip(MAX_NAMED).forEach(each -> Arrays.setAll(rest, day -> rest[day] + each.getValue()[day]));
-        return new Breakdown(
-                ranked.stream()
-                        .limit(MAX_NAMED)
-                        .map(each -> new Series(each.getKey(), boxed(each.getValue())))
-                        .toList(),
-                Math.max(0, ranked.size() - MAX_NAMED),
-                boxed(rest));
-    }
-
-    private static List<Double> boxed(double[] values) {
-        return Arrays.stream(values).boxed().toList();
+                warnings);
     }
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param job the explanation of the job that most needs one, or null if the workload has no job
  * @param ownerNotes what is known from the workload above the job
  */
-record WhyAnswer(
+public record WhyAnswer(
         @Nullable WorkloadOverview overview, @Nullable WaitExplanation job, List<String> ownerNotes) {
     /** The job's fields are at the top level, so that scripts find them there for every kind of workload. */
     JsonNode toJson() {

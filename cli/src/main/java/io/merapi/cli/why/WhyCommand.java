@@ -69,11 +69,10 @@ public final class WhyCommand implements Runnable {
     }
 
     /** Explains a workload as this command does with no flags of its own. It lists every kind that the scheduler reads. */
-    public static WaitExplanation explainLive(ClusterOptions clusterOptions, String namespace, String name) {
+    public static WhyAnswer answerLive(ClusterOptions clusterOptions, String namespace, String name) {
         var command = new WhyCommand(clusterOptions);
         command.name = name;
-        return Optional.ofNullable(command.answerLive(namespace).job())
-                .orElseThrow(() -> new CommandException(WireValues.quote(name) + " has no job"));
+        return command.answerLive(namespace);
     }
 
     private WhyAnswer answerLive(String namespace) {

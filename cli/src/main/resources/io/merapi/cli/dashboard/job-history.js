@@ -1,4 +1,4 @@
-// The runs of the job that is shown, and the failures and evictions of its pods that did not end a run.
+// The runs of the job that is shown, and the failures, evictions and other events that did not end a run.
 
 import { h } from "./dom.js";
 import { MINUTE, counted, duration, moment } from "./format.js";
@@ -40,7 +40,7 @@ export function historyPanel(job, now) {
     rows.length > 0 && table(RUN_COLUMNS, rows),
     dropped && h("p", { key: "dropped", class: "empty" }, `Not recorded any more: ${counted(dropped.count, "earlier run")}.`),
     job.podEvents.length > 0 && h("div", { id: "pod-events" },
-      h("h3", {}, "Pods that stopped while the job went on"),
+      h("h3", {}, "Other events"),
       table(EVENT_COLUMNS, job.podEvents.toReversed().map(({ at, cause }) =>
         ({ key: `${at} ${cause.pod}`, cells: [moment(Date.parse(at), now), causeCell(job, cause)] })))));
 }

@@ -53,9 +53,9 @@ async function ask(job, view) {
   const path = `why?${new URLSearchParams({ job: jobId(job), question: String(Math.random()) })}`;
   try {
     while (question === asked && params().job === shown) {
-      const { explanation, text } = await fetchJson(path);
+      const { explanation, text, ownerNotes } = await fetchJson(path);
       if (explanation) {
-        asked.answer = { askedAt: view.now, explanation, text };
+        asked.answer = { askedAt: view.now, explanation: { ...explanation, notes: [...ownerNotes, ...explanation.notes] }, text };
         break;
       }
       await new Promise((resolve) => setTimeout(resolve, REPEAT_DELAY));

@@ -53,7 +53,7 @@ export function nodesPanel(view) {
     data && [
       !data.nodes.total && emptyNote(whyNoNodes(view, data)),
       pageLinks("nodesPage", data.nodes, "nodes"),
-      h("div", { class: "node-groups" }, data.groups.map((group) => groupSection(view, group, cards.get(group.name) ?? []))),
+      h("div", { class: "node-groups" }, data.groups.map((group) => groupSection(group, cards.get(group.name) ?? []))),
     ]);
 }
 
@@ -68,8 +68,7 @@ function nodeSearch({ params }) {
 /** @param {View} view */
 function hiddenNote({ state: { visible } }) {
   return visible.nodeUsage !== "exact" && h("p", { key: "hidden", class: "notice warning" },
-    "Some pods are hidden from you. A node shows only those that you may list, and its hatched part may be in use.",
-    visible.nodeUsage === "estimated" && " The totals of the groups are estimated from PodGroups.");
+    "Some pods are hidden from you. Only those that you may list are shown, and the hatched part of a bar may be in use.");
 }
 
 /**
@@ -85,12 +84,11 @@ function whyNoNodes(view, data) {
 /**
  * The totals of a group of one node are left out if its card says the same. Such groups then share a row.
  *
- * @param {View} view
  * @param {Group} group
  * @param {NodeCard[]} nodes those of the present page
  */
-function groupSection({ state }, group, nodes) {
-  const single = group.nodes === 1 && nodes.length === 1 && state.visible.nodeUsage !== "estimated";
+function groupSection(group, nodes) {
+  const single = group.nodes === 1 && nodes.length === 1;
   const outOfService = group.nodes - group.inService;
   return h("div", { key: group.name, class: single ? "node-group single" : "node-group" },
     h("div", { class: "group-total" },

@@ -25,7 +25,7 @@ const LARGE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const SMALL = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 
 /**
- * The scheduler writes the records about once a minute, and each request lists them from the API server.
+ * Each request lists the records from the API server.
  *
  * @type {ReturnType<typeof remote<{series: UsageSeries | null, whyNone: string}>>}
  */
@@ -41,10 +41,9 @@ const amount = (hours) => (hours < 100 ? SMALL : LARGE).format(hours);
 const dayName = (day) => DAY_NAME.format(Date.parse(day));
 
 /** @param {View} view */
-export function usagePanel({ state, params, now }) {
+export function usagePanel({ params, now }) {
   const period = PERIODS.includes(params.days) ? params.days : PERIODS[0];
-  // The server ignores `rights`. It is there so that a change of them voids the last answer at once.
-  const fetched = route({ since: period, queue: params.queue, user: params.user, rights: Object.values(state.visible).join() });
+  const fetched = route({ since: period, queue: params.queue, user: params.user });
   const data = fetched.current ? fetched.data : undefined;
   const usage = data?.series;
   const resource = usage?.resources.find(({ unit }) => unit === params.unit) ?? usage?.resources[0];

@@ -126,7 +126,8 @@ class RolesTest {
                 .isEmpty();
         JsonNode page = dashboardData("--as=user-a --as-group=viewers");
         assertThat(page.at("/state/shares").asBoolean()).isTrue();
-        assertThat(page.at("/nodes/groups").findValuesAsText("text")).contains("about 3/4");
+        assertThat(page.at("/state/capacity").findValuesAsText("text")).contains("3/4");
+        assertThat(page.at("/nodes/groups").findValuesAsText("text")).contains("hidden/4");
         assertThat(page.at("/usage/series/days")).hasSize(8);
         assertThat(page.at("/state/notes").toString()).contains("estimated from PodGroups");
         assertThat(shell.run("kubectl merapi jobs -A --as=user-a --as-group=viewers"))

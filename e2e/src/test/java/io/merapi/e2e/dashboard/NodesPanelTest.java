@@ -16,7 +16,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.openqa.selenium.Keys;
 
@@ -111,16 +110,15 @@ class NodesPanelTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"nodes, GPU hidden/4", "nodes queues podgroups, GPU about 4/4"})
-    void theUseOfHiddenPodsIsNotShownAsFree(String inCluster, String groupTotal) {
+    @ValueSource(strings = {"nodes", "nodes queues podgroups"})
+    void theUseOfHiddenPodsIsNotShownAsFree(String inCluster) {
         dashboard.show(ServedDashboard.visible(
                 CLUSTER, List.of(inCluster.split(" ")), List.of("podgroups", "vcjobs", "pods")));
         open("");
 
-        assertThat(browser.texts(".node-group .use")).contains(groupTotal);
         assertThat(browser.texts("#nodes .node-card"))
                 .contains("a CPU hidden/64 Memory hidden/512Gi GPU hidden/4 vision/train ml: 3 GPU, 12 CPU, 96Gi");
-        assertThat(browser.all(".node-card .use:not(.unknown)")).isEmpty();
+        assertThat(browser.all(".use:not(.unknown)")).isEmpty();
         assertThat(browser.texts(".shared-gpu"))
                 .hasSize(2)
                 .allMatch(card -> card.endsWith("Memory hidden/24Gi pods hidden/10"));

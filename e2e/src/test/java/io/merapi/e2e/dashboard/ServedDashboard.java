@@ -13,7 +13,7 @@ import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.redaction.ObjectRedactor;
 import io.merapi.cli.simulate.Simulation;
 import io.merapi.cli.simulate.SimulationInput;
-import io.merapi.cli.why.WaitExplanation;
+import io.merapi.cli.why.WhyAnswer;
 import io.merapi.scheduler.config.SchedulerConfig;
 import java.time.Duration;
 import java.time.Instant;
@@ -33,7 +33,7 @@ public final class ServedDashboard implements AutoCloseable {
         server = Dashboard.serve(0, () -> view, this::explain);
     }
 
-    private WaitExplanation explain(String namespace, String name) {
+    private WhyAnswer explain(String namespace, String name) {
         beforeExplaining.run();
         return Dashboard.explainFromView(view, namespace, name);
     }
