@@ -56,13 +56,15 @@ export function queuesPanel({ state, params }) {
  * @param {Queue} queue
  * @param {string | undefined} chosen
  */
-function nameCell({ capacity }, queue, chosen) {
+function nameCell({ capacity, visible }, queue, chosen) {
   return h("div", { style: { "padding-left": `${Math.min(queue.depth, 6) * 14}px` } },
     link({ queue: queue.name === chosen ? "" : queue.name }, {}, queueName(queue.name)),
     queue.state && queue.state !== "Open" && [" ", h("span", { class: "badge" }, queue.state)],
     queue.overShare.length > 0 && [" ", h("span", { class: "badge warning" }, "over share")],
     isRoot(queue) && capacity.nodes > 0 && h("span", { class: "soft" },
-      ` capacity of ${counted(capacity.nodes, "node")}`, capacity.outOfService > 0 && `, ${capacity.outOfService} out of service`));
+      ` capacity of ${counted(capacity.nodes, "node")}`,
+      capacity.outOfService > 0 && `, ${capacity.outOfService} out of service`,
+      visible.nodeUsage !== "exact" && "; pods outside queues are hidden"));
 }
 
 /**

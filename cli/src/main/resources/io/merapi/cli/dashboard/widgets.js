@@ -10,13 +10,13 @@ import { link } from "./url-state.js";
 /** @import {Job} from "./types.js" */
 
 /**
- * A titled part of the page. One that is `half` shares a wide window with the next.
+ * A titled part of the page.
  *
- * @param {{id: string, title: string, hint?: Children, controls?: Children, half?: boolean}} heading
+ * @param {{id: string, title: string, hint?: Children, controls?: Children}} heading
  * @param {...Children} body
  */
-export function panel({ id, title, hint, controls, half }, ...body) {
-  return h("section", { id, class: half ? "panel half" : "panel", "aria-labelledby": `${id}-title`, tabindex: -1 },
+export function panel({ id, title, hint, controls }, ...body) {
+  return h("section", { id, class: "panel", "aria-labelledby": `${id}-title`, tabindex: -1 },
     h("div", { class: "panel-heading" },
       h("h2", { id: `${id}-title` }, title),
       h("p", { class: "soft" }, hint),
