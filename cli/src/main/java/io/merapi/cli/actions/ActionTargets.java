@@ -10,7 +10,6 @@ import io.merapi.cli.apiserver.WorkloadFinder;
 import io.merapi.cli.create.ManualRun;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.NamedWorkload;
-import io.merapi.cli.objects.WorkloadNames;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.inmemory.store.StoredObject;
 import java.time.Duration;
@@ -28,11 +27,11 @@ final class ActionTargets {
     private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
 
     private final ClusterOptions cluster;
-    private final Function<WorkloadRef, String> adviceForOthers;
+    private final Function<OtherWorkload, String> adviceForOthers;
     private Instant deadline = Instant.MIN;
 
     /** {@code adviceForOthers} says what to do instead for a workload of any other kind. */
-    ActionTargets(ClusterOptions cluster, Function<WorkloadRef, String> adviceForOthers) {
+    ActionTargets(ClusterOptions cluster, Function<OtherWorkload, String> adviceForOthers) {
         this.cluster = cluster;
         this.adviceForOthers = adviceForOthers;
     }
@@ -89,25 +88,13 @@ final class ActionTargets {
         WorkloadRef cronJob = ManualRun.ref(name);
         if (NamedWorkload.allowsKindOf(text, cronJob)
                 && cluster.api().find(CronJob.class, namespace, name).isPresent()) {
-            throw new CommandException(adviceForOthers.apply(cronJob));
+            throw new CommandException(adviceForOthers.apply(new OtherWorkload(cronJob, cronJob, false)));
         }
         NamedWorkload workload = finder.find(namespace, text);
         if (workload.ref().isVcjob()) {
             return cluster.api().get(Job.class, namespace, name);
         }
-        throw new CommandException(adviceForOthers.apply(ownerToActOn(workload)));
-    }
-
-    /** A pod or a ReplicaSet would only be created again, so the advice is for what owns it. */
-    private static WorkloadRef ownerToActOn(NamedWorkload workload) {
-        WorkloadRef named = workload.ref();
-        boolean isPart = List.of("Pod", "PodGroup", "ReplicaSet").contains(named.kind());
-        return workload.jobs().stream()
-                .findFirst()
-                .or(() -> workload.pods().stream().findFirst())
-                .filter(_ -> isPart)
-                .map(part -> part.kind() == Job.class ? WorkloadNames.refOf(part) : WorkloadNames.workloadOf(part))
-                .orElse(named);
+        throw new CommandException(adviceForOthers.apply(OtherWorkload.of(workload)));
     }
 
     void annotate(StoredObject target, ObjectNode annotations) {

@@ -29,7 +29,7 @@ public final class CancelCommand implements Callable<Integer> {
 
     public CancelCommand(ClusterOptions cluster) {
         this.cluster = cluster;
-        this.targets = new ActionTargets(cluster, new OtherWorkloads(cluster)::howToCancel);
+        this.targets = new ActionTargets(cluster, new SuggestedCommands(cluster)::howToCancel);
     }
 
     @Override

@@ -34,12 +34,12 @@ public final class RetryCommand implements Callable<Integer> {
     List<String> names = new ArrayList<>();
 
     private final ClusterOptions cluster;
-    private final OtherWorkloads commands;
+    private final SuggestedCommands commands;
     private final ActionTargets targets;
 
     public RetryCommand(ClusterOptions cluster) {
         this.cluster = cluster;
-        this.commands = new OtherWorkloads(cluster);
+        this.commands = new SuggestedCommands(cluster);
         this.targets = new ActionTargets(cluster, commands::howToRetry);
     }
 

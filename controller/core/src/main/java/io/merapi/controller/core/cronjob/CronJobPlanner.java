@@ -136,9 +136,12 @@ public final class CronJobPlanner {
                 .toList();
     }
 
+    /** It keeps those that ended last. By age, an old run that was retried or cancelled would go as soon as it ended. */
     private void pruneHistory(int limit, JobPhase... phases) {
         ownedJobs.reversed().stream()
                 .filter(ownedJob -> !ownedJob.isTerminating() && ownedJob.isIn(phases))
+                .sorted(Comparator.comparing((OwnedJob ownedJob) -> WireValues.timeOrEpoch(ownedJob.phaseSince()))
+                        .reversed())
                 .skip(Math.max(0, limit))
                 .forEach(ownedJob ->
                         actions.add(ownedJob.delete("SuccessfulDelete", "which is beyond the history limit")));

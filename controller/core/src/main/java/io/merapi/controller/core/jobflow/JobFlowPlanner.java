@@ -42,6 +42,10 @@ public final class JobFlowPlanner {
         if (DesiredJobFlowStatus.storedPhase(flow) == FlowPhase.SUCCEED) {
             boolean delete = flow.getSpec() != null
                     && RetainPolicy.DELETE.wire().equals(flow.getSpec().jobRetainPolicy());
+            // A cancelled flow whose last step completed all the same succeeds as soon as it is retried.
+            if (StepRequests.retryOf(flow).isPresent()) {
+                return JobOwnerPlan.of(List.of(StepRequests.finishRetry(flow)));
+            }
             return JobOwnerPlan.of(ownedJobs.stream()
                     .filter(ownedJob -> delete && !ownedJob.isTerminating())
                     .map(ownedJob -> ownedJob.delete("Deleted", "as jobRetainPolicy asks"))

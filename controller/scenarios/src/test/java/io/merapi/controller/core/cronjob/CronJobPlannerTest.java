@@ -137,6 +137,17 @@ class CronJobPlannerTest {
     }
 
     @Test
+    void anOldRunThatWasRetriedIsKeptWhenItEnds() {
+        JobOwnerFixture<CronJob> cron = hourly("successfulJobsHistoryLimit: 1");
+        cron.advanceTo("01:00:00").setJobPhase(run(1), "Failed");
+        cron.advanceTo("02:00:00").setJobPhase(run(2), "Completed");
+
+        cron.setJobPhase(run(1), "Running").advanceTo("02:30:00").setJobPhase(run(1), "Completed");
+
+        assertThat(cron.jobs()).containsOnlyKeys(run(1));
+    }
+
+    @Test
     void aRunIsNotRepeatedWhenItsJobHasGone() {
         JobOwnerFixture<CronJob> cron = hourly("successfulJobsHistoryLimit: 0");
         cron.crashAfterEachWrite(true);

@@ -75,6 +75,18 @@ class FlowCancelAndRetryTest {
     }
 
     @Test
+    void aRetryWithNothingLeftToRunIsDone() {
+        flow.setJobPhase("p-b", "Completed").setJobPhase("p-c", "Completed");
+        annotate(CancelAndRetry.cancelling("p1"));
+        flow.setJobPhase("p-d", "Completed");
+
+        annotate(CancelAndRetry.retrying("1"));
+
+        assertThat(phase()).isEqualTo("Succeed");
+        assertThat(flow.owner().getMetadata().getAnnotations()).doesNotContainKey(Keys.RETRY);
+    }
+
+    @Test
     void aRetryKeepsFinishedStepsEvenIfTheirJobsAreGone() {
         flow.delete("p-a").setJobPhase("p-b", "Failed").setJobPhase("p-c", "Completed");
 

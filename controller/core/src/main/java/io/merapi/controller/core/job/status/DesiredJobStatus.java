@@ -151,7 +151,9 @@ public final class DesiredJobStatus {
         List<JobCondition> conditions = conditions(jobPods);
         // A job that finished under Volcano's controller has counters but no recorded results, and its pods may have
         // been deleted.
-        boolean keepResults = snapshot.phase().isFinal() && jobPods.finished() < stored.succeeded() + stored.failed();
+        boolean keepResults = snapshot.phase().isFinal()
+                && phase.isFinal()
+                && jobPods.finished() < stored.succeeded() + stored.failed();
         return new JobStatus(
                 new JobState(
                         phase.wire(),

@@ -15,6 +15,8 @@ import io.merapi.api.runlimit.RunTimeTerms;
 import io.merapi.controller.core.fixture.JobFixture;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The annotations that cancel a job, and that run it again after it has failed or was cancelled. */
 class CancelAndRetryTest {
@@ -72,6 +74,19 @@ class CancelAndRetryTest {
 
         assertThat(cancel(job).runUntilIdle().state()).isEqualTo("Terminated Cancelled");
         assertThat(retry(job, "1").startPods().state()).isEqualTo("Running GangStarted");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"false", "true"})
+    void aJobThatIsCancelledBeforeItRunsRemembersThatAfterARetry(String suspended) {
+        JobFixture job = replayWithCrashes(
+                job("", task("w", 1)).annotate(Keys.SUSPEND, suspended),
+                each -> retry(cancel(each.runUntilIdle()).runUntilIdle(), "1").startPods());
+
+        assertThat(HistoryFormat.fromControlledResources(job.status().controlledResources())
+                        .podEvents())
+                .map(event -> event.cause().kind().wire())
+                .containsExactly("Cancelled");
     }
 
     @Test
