@@ -101,6 +101,28 @@ class CreateVcjobTest {
     }
 
     @Test
+    void theLauncherOfMpiDoesNotTakeAWorkersShareOfANode() throws IOException {
+        JsonNode job =
+                create("--cpu=96", "--memory=512Mi", "--plugin=mpi", "-o=json").json();
+
+        assertThat(job.findValues("requests"))
+                .map(requests -> requests.path("cpu").asText() + " "
+                        + requests.path("memory").asText())
+                .containsExactly("1 512Mi", "96 512Mi");
+    }
+
+    @Test
+    void flagsThatWouldNotDoWhatTheySeemToGetAWarning() {
+        assertThat(create("--max-retry=5").err()).contains("no pod is restarted");
+        assertThat(create("--replicas=4", "--min-available=2", "--plugin=pytorch")
+                        .err())
+                .contains("there are 4");
+        assertThat(create("--replicas=4", "--min-available=2", "--plugin=ray", "--max-retry=5")
+                        .err())
+                .isEmpty();
+    }
+
+    @Test
     void rayRestartsOnlyAWorkerThatIsLostButAllWithItsHead() throws IOException {
         JsonNode spec = create("--replicas=3", "--plugin=ray", "-o=json").json().path("spec");
 

@@ -87,6 +87,7 @@ public final class CreateVcjobCommand implements Callable<Integer> {
             throw new CommandException("--wait does not go with --dry-run");
         }
         ObjectNode manifest = from == null ? jobOptions.manifest() : manualRun(from);
+        jobOptions.warnings().forEach(clusterOptions.terminal()::warn);
         clusterOptions
                 .explicitNamespace()
                 .ifPresent(namespace -> manifest.withObjectProperty("metadata").put("namespace", namespace));

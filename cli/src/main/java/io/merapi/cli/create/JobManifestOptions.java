@@ -6,6 +6,7 @@ import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.Job;
+import io.merapi.api.batch.JobPlugin;
 import io.merapi.api.resources.Quantities;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.SchedulingKinds;
@@ -174,11 +175,37 @@ public final class JobManifestOptions {
             job.withObject("/metadata/annotations").put(Keys.ARCHITECTURES, String.join(",", architectures));
         }
         for (String plugin : plugins) {
-            List<String> words = List.of(plugin.strip().split("\\s+", -1));
+            List<String> words = wordsOf(plugin);
             words.stream().skip(1).forEach(spec.withObjectProperty("plugins").putArray(words.getFirst())::add);
         }
         new TaskLayout(spec, container(), replicas).addTasks();
         return job;
+    }
+
+    /** For flags that are valid, but unlikely to do what the user means. */
+    List<String> warnings() {
+        List<JobPlugin> frameworks = plugins.stream()
+                .flatMap(plugin -> JobPlugin.of(wordsOf(plugin).getFirst()).stream())
+                .filter(JobPlugin::isFramework)
+                .toList();
+        if (frameworks.isEmpty() && maxRetry != null) {
+            return List.of(
+                    "without a framework's --plugin no pod is restarted when it fails, whatever --max-retry says");
+        }
+        // Ray works with any number of workers.
+        if (frameworks.stream().anyMatch(framework -> framework != JobPlugin.RAY)
+                && minAvailable != null
+                && minAvailable > 0
+                && minAvailable < replicas) {
+            return List.of("the plugin tells each pod that there are " + replicas
+                    + ", so unless the program is elastic, " + minAvailable
+                    + " pods would hold their resources and wait for the others; leave out --min-available");
+        }
+        return List.of();
+    }
+
+    private static List<String> wordsOf(String plugin) {
+        return List.of(plugin.strip().split("\\s+", -1));
     }
 
     private void validate() {

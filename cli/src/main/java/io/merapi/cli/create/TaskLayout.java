@@ -7,8 +7,10 @@ import io.merapi.api.batch.JobPlugin;
 import io.merapi.api.batch.JobSpec;
 import io.merapi.api.batch.PluginFlags;
 import io.merapi.api.bus.Action;
+import io.merapi.api.resources.Quantities;
 import io.merapi.cli.error.CommandException;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Divides a job's pods into the tasks that its framework plugin expects, and adds the policies without which the other
@@ -19,6 +21,9 @@ import java.util.List;
  */
 record TaskLayout(ObjectNode spec, ObjectNode container, int replicas) {
     private static final String WORKER = "worker";
+
+    /** The most that MPI's master requests. With a worker's requests it could keep one more node's GPUs from use. */
+    private static final Map<String, String> LAUNCHER_REQUESTS = Map.of(Quantities.CPU, "1", Quantities.MEMORY, "1Gi");
 
     void addTasks() {
         JobSpec parsed = Json.MAPPER.convertValue(spec, JobSpec.class);
@@ -59,6 +64,15 @@ record TaskLayout(ObjectNode spec, ObjectNode container, int replicas) {
         ObjectNode launcher = container.deepCopy();
         if (launcher.get("resources") instanceof ObjectNode resources) {
             resources.remove("limits");
+            if (resources.get("requests") instanceof ObjectNode requests) {
+                LAUNCHER_REQUESTS.forEach((resource, most) -> {
+                    if (requests.has(resource)
+                            && Quantities.parse(requests.get(resource).asText()).compareTo(Quantities.parse(most))
+                                    > 0) {
+                        requests.put(resource, most);
+                    }
+                });
+            }
         }
         ObjectNode task = addTask(master, 1, launcher);
         task.putObject("dependsOn").putArray("name").add(worker);
