@@ -93,7 +93,7 @@ public final class GroupHistory implements FeatureStates.State {
         }
         Instant end = last.end();
         return end != null
-                ? at.isAfter(end) && !stop.boundAt().isBefore(end)
+                ? at.isAfter(end.plusSeconds(1)) && !stop.boundAt().isBefore(end)
                 : at.isAfter(last.start()) || !stop.boundAt().isBefore(last.start());
     }
 
@@ -153,9 +153,10 @@ public final class GroupHistory implements FeatureStates.State {
                 .forEach(stop -> history = PodEvents.with(history, timeOf(stop, now), stop.cause()));
     }
 
+    /** A pod's time may be rounded up, or come from a clock that is a little ahead. */
     private Instant timeOf(Stop stop, Instant now) {
         Instant at = stop.at();
-        return notBeforeCreation(at == null ? now : at);
+        return notBeforeCreation(at == null || at.isAfter(now) ? now : at);
     }
 
     private Instant notBeforeCreation(Instant time) {

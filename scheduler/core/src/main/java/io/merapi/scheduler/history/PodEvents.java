@@ -6,7 +6,6 @@ import io.merapi.api.history.PodEvent;
 import io.merapi.api.history.StoppedPod;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -45,10 +44,10 @@ final class PodEvents {
                         .toList());
     }
 
-    /** Whether the events go on until that time, so that a pod which stopped then is among them. */
+    /** Whether the events go on until about that time, so that a pod which stopped then is among them. */
     static boolean reach(JobHistory history, Instant time) {
         return history.podEvents().stream()
-                .anyMatch(event -> !event.at().isBefore(time.truncatedTo(ChronoUnit.SECONDS)));
+                .anyMatch(event -> !event.at().plus(TOGETHER).isBefore(time));
     }
 
     /** Whether they differ only in the pod and its node. */
