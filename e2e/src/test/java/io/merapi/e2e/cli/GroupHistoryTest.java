@@ -44,6 +44,13 @@ class GroupHistoryTest {
                         .contains(text));
     }
 
+    /** A pod that has yet to start would be deleted with no grace period. */
+    private void awaitRunning(String group) {
+        cluster.eventually(() ->
+                assertThat(cluster.pod(group + "-0").getStatus().getPhase()).isEqualTo("Running"));
+        awaitHistory(group, "to now");
+    }
+
     @Test
     void aPreemptionAndAFailureAreToldAfterThePodsAreGone(@TempDir Path folder) throws IOException {
         UserShell shell = UserShell.of(cluster, folder);
@@ -51,7 +58,7 @@ class GroupHistoryTest {
         cluster.add(node("n").cpu(2));
         workloads.submit(Workloads.HIGH_PRIORITY_CLASS);
         submit("low", "");
-        awaitHistory("low", "to now");
+        awaitRunning("low");
 
         submit("urgent", "priorityClassName: high,");
         awaitHistory("low", "Preempted: preempted by podgroup/urgent");
@@ -60,7 +67,7 @@ class GroupHistoryTest {
         assertThat(shell.run("kubectl merapi why pod/low-0")).contains("it is being preempted by podgroup/urgent");
 
         cluster.kubectl("delete", "pod", "low-0", "--force", "--grace-period=0").orThrow();
-        awaitHistory("urgent", "to now");
+        awaitRunning("urgent");
         cluster.endPod("urgent-0", 1);
         String failure = "pod urgent-0 on node n failed with exit code 1";
         awaitHistory("urgent", failure);
