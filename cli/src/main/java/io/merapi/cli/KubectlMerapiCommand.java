@@ -109,7 +109,8 @@ public final class KubectlMerapiCommand {
         jobs.forEach(job -> JobPhase.of(job.text("/status/state/phase"))
                 .filter(JobPhase::isFinal)
                 .ifPresent(phase -> {
-                    throw new CommandException("vcjob/" + job.name() + " has ended: it is " + phase.wire());
+                    throw new CommandException("vcjob/" + job.name() + " has ended: it is " + phase.wire()
+                            + (phase == JobPhase.COMPLETED ? "" : "; kubectl merapi retry runs it again"));
                 }));
         return jobs;
     }

@@ -156,4 +156,24 @@ class WhyOwnersTest {
         assertThat(failed.state()).isEqualTo("has failed at step train");
         assertThat(failed.parts().getLast().reason()).isEqualTo("no step starts once the flow is Failed");
     }
+
+    @Test
+    void aFlowSaysThatItWasCancelledOrIsToBeRetried() {
+        assertThat(stateOfFailedFlowWith("merapi.io/cancel: u")).isEqualTo("was cancelled");
+        assertThat(stateOfFailedFlowWith("merapi.io/retry: x")).startsWith("is Failed, and is to be retried");
+    }
+
+    private static String stateOfFailedFlowWith(String annotation) {
+        String flow =
+                "{apiVersion: flow.volcano.sh/v1alpha1, kind: JobFlow, metadata: {name: etl, uid: u, annotations: {%s}},"
+                                .formatted(annotation)
+                        + " status: {state: {phase: Failed}}}";
+        return FlowOverview.of(
+                        new StoredObject(
+                                JobFlow.class,
+                                ManifestReader.read("test", flow).getFirst().json()),
+                        List.of(),
+                        _ -> false)
+                .state();
+    }
 }

@@ -1,7 +1,9 @@
 package io.merapi.cli.why;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
+import io.merapi.api.batch.CancelAndRetry;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.flow.FlowPhase;
 import io.merapi.api.flow.FlowStep;
@@ -50,9 +52,18 @@ public final class FlowOverview {
         if (phase().equals(FlowPhase.SUCCEED.wire())) {
             return "has succeeded";
         }
-        return phase().equals(FlowPhase.FAILED.wire()) && !failed.isEmpty()
+        if (flow.as(JobFlow.class)
+                .filter(read -> CancelAndRetry.isCancelled(read.getMetadata()))
+                .isPresent()) {
+            return "was cancelled";
+        }
+        String state = phase().equals(FlowPhase.FAILED.wire()) && !failed.isEmpty()
                 ? "has failed at " + stepNames(failed)
                 : "is " + phase();
+        return flow.annotation(Keys.RETRY).isEmpty()
+                ? state
+                : state + ", and is to be retried; if that is refused, kubectl describe jobflow " + flow.name()
+                        + " says why";
     }
 
     private WorkloadOverview.Part describe(FlowStep step) {

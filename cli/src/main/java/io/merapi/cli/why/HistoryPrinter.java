@@ -38,7 +38,7 @@ final class HistoryPrinter {
                 "RUN START END LENGTH CAUSE",
                 history.runs().stream().map(this::row).toList());
         terminal.section(
-                "Pods that stopped without ending a run:",
+                "Events that ended no run:",
                 "TIME CAUSE",
                 history.podEvents().stream()
                         .map(event -> List.of(event.at(), event.cause().describe()))
