@@ -53,7 +53,7 @@ class PreemptionPropertyTest {
         List<Effect> effects = runRandomScenario(seed, false);
         for (int position = 0; position < effects.size(); position++) {
             if (effects.get(position) instanceof Effect.Evict evict) {
-                String preemptor = evict.message().replaceAll(".*PodGroup (ns/\\w+).*", "$1");
+                String preemptor = evict.message().replaceAll(".* podgroup/(\\w+).*", "ns/$1");
                 assertThat(effects.subList(position, effects.size()))
                         .as("what follows: %s", evict)
                         .anyMatch(effect -> effect instanceof Effect.Bind bind
