@@ -106,6 +106,13 @@ class WhyOwnersTest {
     }
 
     @Test
+    void aWorkloadWithoutAPodGroupIsExplainedByOneOfItsPods() {
+        assertThat(why(node(1) + pod("db-0", "apps/v1 StatefulSet db", "", ""), "db"))
+                .startsWith("statefulset/db has pods, but no PodGroup")
+                .contains("pod/db-0 is waiting");
+    }
+
+    @Test
     void simulateTakesOutAllJobsOfAWorkload() throws IOException {
         String cluster = node(2) + update(2, 2, 1, 1) + job("next", 2, "", "");
         JsonNode result = run(cluster, "simulate", "-f", "-", "--without=deploy/llm", "-o=json")

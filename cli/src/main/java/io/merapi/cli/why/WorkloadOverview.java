@@ -35,6 +35,9 @@ public record WorkloadOverview(String workload, String state, List<Part> parts) 
     static Optional<WorkloadOverview> of(NamedWorkload named) {
         List<JobSummary> jobs =
                 named.jobs().stream().map(WorkloadParts::summaryOf).toList();
+        if (jobs.isEmpty() && !named.ref().is("", "Pod")) {
+            return Optional.of(new WorkloadOverview(named.ref().toString(), "has pods, but no PodGroup", List.of()));
+        }
         boolean ownsVcjob = jobs.stream().anyMatch(job -> !job.owner().isEmpty())
                 && !List.of("Job", "PodGroup", "Pod").contains(named.ref().kind());
         return jobs.size() < 2 && !ownsVcjob
