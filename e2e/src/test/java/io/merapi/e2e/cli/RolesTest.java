@@ -117,8 +117,8 @@ class RolesTest {
         assertThat(why.path("ahead").toString()).isEqualTo("[\"vcjob/ahead in " + other + "\"]");
         assertThat(why.path("place").asInt()).isEqualTo(2);
         assertThat(why.path("suggestions").findValuesAsText("change"))
-                .contains("fits with minAvailable 1")
-                .noneMatch(change -> change.contains("without") || change.contains("more node"));
+                .contains("fits with minAvailable 1, if its pods can work without the rest")
+                .noneMatch(change -> change.startsWith("fits without") || change.contains("more node"));
         assertThat(shell.run("kubectl merapi jobs --mine --as=user-a --as-group=viewers"))
                 .containsPattern("mine +team .* user-a ");
         shell.run("kubectl merapi usage --by user --as=user-a --as-group=viewers");
