@@ -25,6 +25,9 @@ final class BindChecks {
      */
     static boolean isFreeNow(Assignment assignment) {
         NodeInfo node = assignment.node();
+        if (node.sharesCardWithOwnVictim(assignment)) {
+            return false;
+        }
         if (assignment.hasVgpus()
                 && PreemptionState.of(requireNonNull(assignment.gang())).pending() != null
                 && node.cardsWith(other -> other.equals(assignment) || other.state() == Assignment.State.BOUND)

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.merapi.api.vgpu.VgpuLedger;
 import io.merapi.scheduler.cards.CardBooking;
 import io.merapi.scheduler.cards.CardRequest;
+import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.prebind.AssumedClaims;
 import io.merapi.scheduler.prebind.ClaimUsage;
 import io.merapi.scheduler.prebind.dra.PodDevices;
@@ -192,6 +193,15 @@ public final class Assignment {
     /** From now on, releasing the assignment must undo the writes to its claims. */
     public void markClaimsWritten() {
         claimsWritten = true;
+    }
+
+    boolean needsOwnCard() {
+        return cardRequest.needsOwnCard();
+    }
+
+    /** Unlike a pod that has only been chosen as a victim, one that is being deleted cannot be reprieved. */
+    boolean isTerminating() {
+        return pod != null && pod.facts.status() == PodFacts.Status.TERMINATING;
     }
 
     public boolean isLeaving() {

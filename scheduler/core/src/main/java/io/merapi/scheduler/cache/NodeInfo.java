@@ -14,6 +14,7 @@ import io.merapi.scheduler.resources.ResourceVector;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -88,12 +89,22 @@ public final class NodeInfo {
         CardFilter filter = pod.cards().limitsUuids() ? byUuid(pod) : CardFilter.ANY;
         if (pod.cards().needsOwnCard()) {
             for (Assignment other : assignments) {
-                if (gang.equals(other.gang) && !other.isLeaving()) {
+                if (gang.equals(other.gang) && !other.isTerminating()) {
                     filter = filter.without(other.booking());
                 }
             }
         }
         return cards.options(pod.request(), pod.cards(), filter);
+    }
+
+    /** Whether a pod that needs its own card would get that of a pod of its gang whose eviction may yet be called off. */
+    public boolean sharesCardWithOwnVictim(Assignment assignment) {
+        return assignment.needsOwnCard()
+                && assignments.stream()
+                        .anyMatch(other -> other.isLeaving()
+                                && !other.isTerminating()
+                                && Objects.equals(other.gang, assignment.gang)
+                                && other.booking().overlaps(assignment.booking()));
     }
 
     private CardFilter byUuid(Shape pod) {

@@ -53,7 +53,18 @@ class SharedCardsPropertyTest {
 
         assertThat(cluster.advanceSeconds(100).evictedPods()).hasSize(evictions);
         assertThat(cluster.invariants().checkPendingReasons()).isEmpty();
-        assertThat(cluster.invariants().checkNoIdleCapacity()).isEmpty();
+        assertThat(cluster.invariants().checkNoIdleCapacity())
+                .allMatch(idle -> waitsBehindReservation(cluster, idle.split(" ", 2)[0]));
+    }
+
+    /** A gang that may evict, but must wait to do so, has nodes reserved at once. They idle on purpose. */
+    private static boolean waitsBehindReservation(SchedulerFixture cluster, String job) {
+        return cluster.job(job).message().contains("nodes are reserved for a gang")
+                && cluster.jobNames().stream()
+                        .anyMatch(other -> cluster.job(other)
+                                .annotations
+                                .getOrDefault(Keys.HOLD, "")
+                                .contains("reservation"));
     }
 
     private static JobWrapper randomJob(String name, Random random) {
