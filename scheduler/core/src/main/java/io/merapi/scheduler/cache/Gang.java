@@ -363,7 +363,6 @@ public final class Gang {
         facts = null;
         lifecycle.groupDeleted();
         featureStates.groupDeleted();
-        runTime.setEstimateAtBackfill(null);
         movedOffNodes = Set.of();
         statusWrites = new StatusWriteCache<>();
         expectedPods.restart();

@@ -49,6 +49,14 @@ public final class ReservationState implements FeatureStates.State {
         gang.runTime().setEstimateAtBackfill(backfill == null ? null : backfill.estimate());
     }
 
+    /** The pods of a backfilled gang outlive its PodGroup, and still occupy the reserved capacity. */
+    @Override
+    public ReservationState afterGroupDeleted() {
+        var next = new ReservationState();
+        next.backfill = backfill;
+        return next;
+    }
+
     /** It stays while the reservation is suspended or has lost its nodes, so that the gang keeps its place by age. */
     public @Nullable HoldAnnotation reservation() {
         return reservation;

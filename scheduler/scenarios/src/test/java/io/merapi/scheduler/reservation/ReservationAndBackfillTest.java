@@ -20,6 +20,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Nodes are reserved for a starving gang, and short jobs are backfilled onto them meanwhile. */
 class ReservationAndBackfillTest {
@@ -98,6 +99,22 @@ class ReservationAndBackfillTest {
 
         liar.annotations.put(Keys.RUNNING_ESTIMATE, laterEstimate);
         cluster.add(liar).advanceSeconds(95);
+        (restart ? cluster.restartScheduler() : cluster).advanceSeconds(840);
+
+        assertThat(cluster.evictedPods()).containsExactly("liar-w-0");
+        assertThat(cluster.runningPods("gang")).hasSize(4);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aBackfilledJobIsStillEvictedAfterItsPodGroupIsReplaced(boolean restart) {
+        starvingGang();
+        JobWrapper liar = job("liar", pods(1)).runningEstimate(10);
+        cluster.add(liar).advanceSeconds(5);
+        assertThat(cluster.runningPods("liar")).hasSize(1);
+
+        liar.annotations.put(Keys.RUNNING_ESTIMATE, "10h");
+        cluster.deletePodGroup("liar").advanceSeconds(5).add(liar).advanceSeconds(90);
         (restart ? cluster.restartScheduler() : cluster).advanceSeconds(840);
 
         assertThat(cluster.evictedPods()).containsExactly("liar-w-0");
