@@ -1,16 +1,13 @@
 package io.merapi.admission.core.nodes;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.fabric8.kubernetes.api.model.PodSpec;
 import io.merapi.admission.core.job.JobSizeLimits;
 import io.merapi.admission.core.queue.QueueSnapshot;
 import io.merapi.admission.core.review.FieldPath;
 import io.merapi.admission.core.review.MessageText;
 import io.merapi.admission.core.review.ValidationResult;
-import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.FrameworkGpuDefaults;
@@ -45,9 +42,6 @@ final class GangFitWarnings {
     /** A job with more tasks is not checked, because each task can cost a pass over all nodes. */
     private static final int MAX_TASKS = 50;
 
-    /** A job with more JSON values in its templates is not checked, because each may be compared with every node. */
-    private static final int MAX_JSON_VALUES = 20_000;
-
     private static final String WILL_WAIT = "; the job will wait until the cluster has such nodes";
 
     private final JobSpec spec;
@@ -73,7 +67,7 @@ final class GangFitWarnings {
     }
 
     void check(ValidationResult result) {
-        if (inventory.nodes().isEmpty() || spec.tasks().size() > MAX_TASKS || hasHugeTemplates(spec)) {
+        if (inventory.nodes().isEmpty() || spec.tasks().size() > MAX_TASKS || TemplateDecoder.areTooLarge(spec)) {
             return;
         }
         List<List<ResolvedGpuKind>> choices =
@@ -135,33 +129,6 @@ final class GangFitWarnings {
                 .asText();
         String shares = own.equals("true") || own.equals("false") ? own : sharesCards;
         return shares == null ? anyGpu && spec.minimum() > 1 : shares.equals("false");
-    }
-
-    /** Throws {@link IllegalArgumentException} for a template that is malformed, or so large that decoding it could exhaust the heap. */
-    static PodSpec podSpecOf(JsonNode template) {
-        if (countJsonValues(template) > MAX_JSON_VALUES) {
-            throw new IllegalArgumentException("the template is too large to examine");
-        }
-        return requireNonNullElse(
-                Json.MAPPER.convertValue(
-                        Json.dropNulls(template.<JsonNode>deepCopy()).get("spec"), PodSpec.class),
-                new PodSpec());
-    }
-
-    private static boolean hasHugeTemplates(JobSpec spec) {
-        return spec.tasks().stream()
-                        .mapToInt(task -> countJsonValues(task.template()))
-                        .sum()
-                > MAX_JSON_VALUES;
-    }
-
-    private static int countJsonValues(@Nullable JsonNode json) {
-        return json == null
-                ? 0
-                : 1
-                        + json.valueStream()
-                                .mapToInt(GangFitWarnings::countJsonValues)
-                                .sum();
     }
 
     /** Empty if the template is malformed or no GpuKind is eligible. Other rules report both cases. */

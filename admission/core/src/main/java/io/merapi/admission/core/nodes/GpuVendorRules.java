@@ -81,7 +81,7 @@ final class GpuVendorRules {
     private static Set<String> vendorsNamed(JsonNode template, List<ResolvedGpuKind> kinds) {
         try {
             return GpuVendorRule.vendorsNamed(
-                    PodResources.requests(GangFitWarnings.podSpecOf(template)),
+                    PodResources.requests(TemplateDecoder.podSpecOf(template)),
                     template.at("/metadata/labels").path(Keys.GPU_KIND).asText(""),
                     kinds);
         } catch (IllegalArgumentException | UnsupportedOperationException malformed) {

@@ -99,7 +99,7 @@ public final class MinimumRequests {
         try {
             GpuPodTemplate gpu = GpuPodTemplate.of(template).orElse(null);
             Map<String, Long> requests =
-                    PodResources.requests(GangFitWarnings.podSpecOf(gpu == null ? template : gpu.withoutGpu()));
+                    PodResources.requests(TemplateDecoder.podSpecOf(gpu == null ? template : gpu.withoutGpu()));
             if (!Quantities.countsGpus(resource)) {
                 return requests.getOrDefault(resource, 0L);
             }

@@ -28,7 +28,7 @@ record PodVariant(
         boolean needsOwnCard,
         @Nullable VgpuFit vgpu) {
     static PodVariant of(HardwareRequirement hardware, JsonNode template, long budget, boolean needsOwnCard) {
-        PodSpec pod = GangFitWarnings.podSpecOf(template);
+        PodSpec pod = TemplateDecoder.podSpecOf(template);
         var requests = PodResources.requests(pod);
         requests.put(Quantities.PODS, 1L);
         requests.values().removeIf(amount -> amount <= 0);

@@ -27,7 +27,7 @@ record VgpuFit(VgpuRequest request, boolean spreadsGroup) {
         PodSpec pod;
         Map<String, Long> requests;
         try {
-            pod = GangFitWarnings.podSpecOf(template);
+            pod = TemplateDecoder.podSpecOf(template);
             requests = PodResources.requests(pod);
         } catch (IllegalArgumentException | UnsupportedOperationException malformed) {
             // Other rules report that.
