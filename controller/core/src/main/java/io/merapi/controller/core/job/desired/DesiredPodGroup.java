@@ -9,6 +9,7 @@ import io.merapi.api.MergePatch;
 import io.merapi.api.Owners;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.FrameworkGpuDefaults;
+import io.merapi.api.batch.JobProgress;
 import io.merapi.api.batch.JobSpec;
 import io.merapi.api.scheduling.NetworkTopology;
 import io.merapi.api.scheduling.PodGroup;
@@ -182,6 +183,10 @@ public final class DesiredPodGroup {
         PodGroupSpec stored = group.spec();
         PodGroupSpec desired = spec(stored.queue(), stored.networkTopology(), stored.otherFields());
         Map<String, String> synced = syncedAnnotations();
+        // A job that has started cannot be edited, so a group that lacks the revision is not worth a write.
+        if (!group.syncedAnnotations().containsKey(Keys.SPEC_REVISION) && JobProgress.hasStarted(snapshot.status())) {
+            synced.remove(Keys.SPEC_REVISION);
+        }
         if (desired.equals(stored) && synced.equals(group.syncedAnnotations())) {
             return Optional.empty();
         }

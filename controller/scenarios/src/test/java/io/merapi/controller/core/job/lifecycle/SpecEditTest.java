@@ -137,6 +137,32 @@ class SpecEditTest {
         assertThat(cpus(job)).containsExactly("1", "1");
     }
 
+    private static JobFixture withoutRevisions(JobFixture job) {
+        String patch = "{metadata: {annotations: {'%s': null}}}".formatted(Keys.SPEC_REVISION);
+        List.copyOf(job.pods().keySet()).forEach(pod -> job.editPod(pod, patch));
+        return job.editPodGroup(patch).restartController().runUntilIdle();
+    }
+
+    @Test
+    void aRunningJobWhoseObjectsHaveNoRevisionIsLeftAloneAndCanGrow() {
+        JobFixture job = withoutRevisions(job("", task("w", 2)).startPods());
+        assertThat(job.countWrites(JobAction.UpdatePodGroup.class)).isZero();
+
+        job.edit("{spec: {tasks: [%s]}}".formatted(task("w", 3))).startPods();
+
+        assertThat(job.state()).isEqualTo("Running GangStarted");
+        assertThat(job.pods()).hasSize(3);
+        assertThat(job.countWrites(JobAction.DeletePod.class)).isZero();
+    }
+
+    @Test
+    void aWaitingJobWhoseObjectsHaveNoRevisionKeepsItsPodsUntilItIsEdited() {
+        JobFixture job = withoutRevisions(job("", task("w", 2)).runUntilIdle());
+        assertThat(job.countWrites(JobAction.DeletePod.class)).isZero();
+
+        assertThat(cpus(job.edit(withCpu("2")).runUntilIdle())).containsExactly("2", "2");
+    }
+
     @Test
     void theEstimateAndTheTtlTakeEffectAtAnyTime() {
         JobFixture job = job("", task("w", 1))
