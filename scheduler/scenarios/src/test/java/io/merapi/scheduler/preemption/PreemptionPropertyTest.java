@@ -12,6 +12,7 @@ import static io.merapi.scheduler.fixture.TaskWrapper.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.Keys;
+import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.scheduler.fixture.JobWrapper;
 import io.merapi.scheduler.fixture.JobWrapper.PodOwner;
 import io.merapi.scheduler.fixture.PodConstraintSpecs;
@@ -54,6 +55,9 @@ class PreemptionPropertyTest {
         for (int position = 0; position < effects.size(); position++) {
             if (effects.get(position) instanceof Effect.Evict evict) {
                 String preemptor = evict.message().replaceAll(".* podgroup/(\\w+).*", "ns/$1");
+                if (runsOnAfterReprieve(preemptor, effects, position)) {
+                    continue;
+                }
                 assertThat(effects.subList(position, effects.size()))
                         .as("what follows: %s", evict)
                         .anyMatch(effect -> effect instanceof Effect.Bind bind
@@ -61,6 +65,22 @@ class PreemptionPropertyTest {
             }
         }
         assertEvictionsHaveStopped();
+    }
+
+    /**
+     * A gang whose minimum has been chosen as victims may preempt for its other pods. The capacity that this frees can
+     * get its victims reprieved, and then it has its minimum again without a bind.
+     */
+    private boolean runsOnAfterReprieve(String gang, List<Effect> effects, int eviction) {
+        PodGroupPhase before = null;
+        for (Effect effect : effects.subList(0, eviction)) {
+            if (effect instanceof Effect.UpdatePodGroupStatus update
+                    && update.gang().equals(gang)) {
+                before = update.status().phase();
+            }
+        }
+        return before == PodGroupPhase.INQUEUE
+                && !cluster.runningPods(gang.split("/", 2)[1]).isEmpty();
     }
 
     @ParameterizedTest(name = "seed {0}")
