@@ -104,6 +104,7 @@ final class GangReconciler implements RequeueHooks {
         features.backfill.reconcile(gang);
         WaitReason whileAssigned = features.binder.reconcile(gang, cycle);
         features.partialGangTimeout.reconcile(gang, cycle);
+        // The first call kept a gang that is over its limit from being bound. This one starts or stops its clock.
         WaitReason overTimeLimit = features.runTimeLimits.reconcile(gang, cycle);
         blocked = overTimeLimit != null ? overTimeLimit : blocked;
 
