@@ -53,12 +53,13 @@ public final class CronJobRules {
         return new JobOwnerValidationResult(
                 result,
                 List.of(JobOwnerValidationResult.ChildJob.of(
-                        schedule.jobName(tooLong ? "cron" : request.name(), now),
-                        TEMPLATE.at("metadata").valueIn(cron),
-                        TEMPLATE.at("spec").valueIn(cron),
-                        line -> line.startsWith(FieldPath.NAME + ":") || line.equals(FieldPath.NAME.path())
-                                ? line
-                                : TEMPLATE + "." + line)));
+                                schedule.jobName(tooLong ? "cron" : request.name(), now),
+                                TEMPLATE.at("metadata").valueIn(cron),
+                                TEMPLATE.at("spec").valueIn(cron),
+                                line -> line.startsWith(FieldPath.NAME + ":") || line.equals(FieldPath.NAME.path())
+                                        ? line
+                                        : TEMPLATE + "." + line)
+                        .withQueueChoiceOf(cron)));
     }
 
     /** Falls back to @hourly if the schedule is malformed, so that the job template can still be validated. */

@@ -71,10 +71,11 @@ public final class JobFlowRules {
             } else if (validatedSteps.add(step.nameOrEmpty()) && request.changes(field)) {
                 String job = step.jobName(request.name());
                 jobs.add(JobOwnerValidationResult.ChildJob.of(
-                        job,
-                        Json.object(),
-                        step.jobSpec(template),
-                        line -> field + ", as job " + MessageText.quote(job) + ": " + line));
+                                job,
+                                Json.object(),
+                                step.jobSpec(template),
+                                line -> field + ", as job " + MessageText.quote(job) + ": " + line)
+                        .withQueueChoiceOf(request.object()));
             }
         }
         return new JobOwnerValidationResult(result, jobs);

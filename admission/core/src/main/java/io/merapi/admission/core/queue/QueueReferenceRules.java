@@ -66,6 +66,26 @@ public final class QueueReferenceRules {
         }
     }
 
+    /**
+     * Warns if the manifest of a CronJob or JobTemplate states "default", and its job gets another queue. The job is
+     * created without a manifest, so that name counts as none.
+     */
+    public static void warnIfStatedDefaultIsReplaced(JsonNode owner, JsonNode defaultedJob, ValidationResult result) {
+        String queue = queueNameOf(defaultedJob);
+        for (FieldPath field :
+                List.of(QUEUE, FieldPath.SPEC.at("jobTemplate").at("spec").at("queue"))) {
+            if (!queue.equals(Keys.DEFAULT_QUEUE)
+                    && field.valueIn(owner).asText().equals(Keys.DEFAULT_QUEUE)
+                    && new FieldOwnership(owner).inManifest(field)) {
+                result.warn(
+                        field,
+                        ("\"default\" counts as no queue here, so the jobs go to %s; to insist, give the CronJob or"
+                                        + " JobFlow the annotation %s: default")
+                                .formatted(MessageText.quote(queue), Keys.QUEUE_CHOICE));
+            }
+        }
+    }
+
     public static String queueNameOf(JsonNode object) {
         return WireValues.textOr(QUEUE.valueIn(object).asText(""), Keys.DEFAULT_QUEUE);
     }

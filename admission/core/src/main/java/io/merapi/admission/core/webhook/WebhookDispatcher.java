@@ -18,6 +18,7 @@ import io.merapi.admission.core.pod.SchedulerNameDefaults;
 import io.merapi.admission.core.podgroup.PodGroupDefaults;
 import io.merapi.admission.core.podgroup.PodGroupRules;
 import io.merapi.admission.core.queue.QueueDefaults;
+import io.merapi.admission.core.queue.QueueReferenceRules;
 import io.merapi.admission.core.queue.QueueRules;
 import io.merapi.admission.core.queuepolicy.QueuePolicyDefaults;
 import io.merapi.admission.core.queuepolicy.QueuePolicyRules;
@@ -154,7 +155,10 @@ public record WebhookDispatcher(AdmissionSettings settings, ClusterReader cluste
     private ValidationResult validateChildJobs(AdmissionRequest request, JobOwnerValidationResult validation) {
         for (JobOwnerValidationResult.ChildJob job : validation.childJobs()) {
             Optional<String> queue = cluster.namespaceDefaultQueue(request.asCreateOf(job.job()));
-            validation.result().merge(validateJob(job.defaulted(request, queue, settings)), job.toOwnerPath());
+            AdmissionRequest defaulted = job.defaulted(request, queue, settings);
+            QueueReferenceRules.warnIfStatedDefaultIsReplaced(
+                    request.object(), defaulted.object(), validation.result());
+            validation.result().merge(validateJob(defaulted), job.toOwnerPath());
         }
         return validation.result();
     }

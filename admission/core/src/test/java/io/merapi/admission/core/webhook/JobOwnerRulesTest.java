@@ -1,6 +1,7 @@
 package io.merapi.admission.core.webhook;
 
 import static io.merapi.admission.core.AdmissionFixtures.SETTINGS;
+import static io.merapi.admission.core.AdmissionFixtures.applied;
 import static io.merapi.admission.core.AdmissionFixtures.assertClean;
 import static io.merapi.admission.core.AdmissionFixtures.assertOnly;
 import static io.merapi.admission.core.AdmissionFixtures.creating;
@@ -17,9 +18,12 @@ import io.merapi.admission.core.cronjob.CronJobRules;
 import io.merapi.admission.core.job.JobOwnerValidationResult;
 import io.merapi.admission.core.job.JobRules;
 import io.merapi.admission.core.jobflow.JobFlowRules;
+import io.merapi.admission.core.queue.QueueReferenceRules;
 import io.merapi.admission.core.review.AdmissionRequest;
 import io.merapi.admission.core.review.ValidationResult;
+import io.merapi.api.Keys;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -74,6 +78,38 @@ class JobOwnerRulesTest {
             """)
     void aCronJobsErrorIsNamed(String pointer, String value, String error) {
         assertOnly(cron(creating(with(CRON, pointer, value))).errors(), error);
+    }
+
+    @Test
+    void theJobsAreCheckedInTheQueueThatTheirOwnerNames() {
+        String annotation = "{" + Keys.QUEUE_CHOICE + ": gone}";
+        ObjectNode cron = with(CRON, "/metadata/annotations", annotation);
+        ObjectNode flow = with(object("f", "flows: [{name: train}]"), "/metadata/annotations", annotation);
+
+        assertOnly(cron(creating(cron)).errors(), "spec.jobTemplate.spec.queue: queue \"gone\" does not exist");
+        assertOnly(
+                judge(creating(flow), each -> JobFlowRules.check(each, TEMPLATES))
+                        .errors(),
+                "spec.flows[0], as job \"f-train\": spec.queue: queue \"gone\" does not exist");
+        assertClean(cron(creating(
+                with(cron, "/spec/jobTemplate/metadata", "{annotations: {" + Keys.QUEUE_CHOICE + ": default}}"))));
+    }
+
+    private static List<String> queueWarnings(ObjectNode owner, String queueOfJob) {
+        var result = new ValidationResult();
+        QueueReferenceRules.warnIfStatedDefaultIsReplaced(owner, object("j", "queue: " + queueOfJob), result);
+        return result.warnings();
+    }
+
+    @Test
+    void aStatedDefaultQueueThatTheJobsWillNotGetIsWarnedOf() {
+        ObjectNode stored = with(CRON, "/spec/jobTemplate/spec/queue", "default");
+
+        assertOnly(queueWarnings(applied(stored), "team"), "spec.jobTemplate.spec.queue: \"default\" counts as no");
+        assertOnly(queueWarnings(applied(object("t", "queue: default")), "team"), "spec.queue: \"default\" counts");
+        assertThat(queueWarnings(applied(stored), "default")).isEmpty();
+        assertThat(queueWarnings(with(applied(CRON), "/spec/jobTemplate/spec/queue", "default"), "team"))
+                .isEmpty();
     }
 
     @Test
