@@ -87,6 +87,17 @@ class WhyEditsTest {
     }
 
     @Test
+    void anAmountForOneOfSeveralContainersIsNotSaidToBeThePods() {
+        String job = job("j", 1, "", "")
+                .replace(
+                        "resources: {requests: {cpu: 1}}",
+                        "resources: {requests: {cpu: 6}}}, {name: side, image: c, resources: {requests: {cpu: 1}}");
+
+        assertThat(why("j", node("one", 4) + job))
+                .contains("fits with 3 cpu for container c in each pod of task w", "cpu=3 --container=c\n");
+    }
+
+    @Test
     void anotherQueueIsOnePatchAway() {
         String queue =
                 "---\n{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: small}, spec: {capability: {cpu: 1}}}\n";

@@ -45,6 +45,10 @@ record JobRemedies(
 
     /** One container's request for one resource. {@code container} is empty if it is the only one of its task. */
     record ContainerRequest(String task, String container, String resource, long amount) {
+        String holder() {
+            return (container.isEmpty() ? "" : "container " + container + " in ") + "each pod of task " + task;
+        }
+
         ResourceEdit changeTo(String newAmount, StoredObject job) {
             return new ResourceEdit(job.spec().path("tasks").size() > 1 ? task : "", container, resource, newAmount);
         }
@@ -209,8 +213,7 @@ record JobRemedies(
                 : simulator.mildestThatWorks(steps, 1, step -> {
                     String amount = Quantities.format(request.resource(), step * unit);
                     return kubectl.resize(
-                            "fits with " + amount + " " + request.resource() + " for each pod of task "
-                                    + request.task(),
+                            "fits with " + amount + " " + request.resource() + " for " + request.holder(),
                             job,
                             List.of(request.changeTo(amount, job)));
                 });
