@@ -110,6 +110,9 @@ public final class Keys {
      */
     public static final String WORKLOAD_DEADLINE = "merapi.io/workload-deadline";
 
+    /** Annotation of an automatic PodGroup: when and why its batch/v1 Job failed, was suspended or succeeded early. */
+    public static final String WORKLOAD_END = "merapi.io/workload-end";
+
     /**
      * How long a job under a QueuePolicy has run, and may run. The scheduler writes it on the PodGroup and with each
      * bind, and the controller keeps a copy in a vcjob's status.controlledResources.

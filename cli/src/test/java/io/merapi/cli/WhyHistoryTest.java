@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -129,6 +130,33 @@ class WhyHistoryTest {
     }
 
     @Test
+    void aBatchJobThatDeletedItsPodsEndedAsItSays() {
+        String deleted = group(
+                "Inqueue",
+                "",
+                "NotEnoughTasks",
+                "few",
+                "run-0001: " + run("10:10:00", "10:10:33", "Deleted: pod p on node n1: deleted before it ended"));
+        UnaryOperator<String> whyWith = end -> why(
+                        "g",
+                        deleted.replace(
+                                "annotations: {",
+                                "annotations: {merapi.io/workload-end: \"%s %s\", ".formatted(at("10:10:35"), end)))
+                .out();
+
+        assertThat(whyWith.apply("Failed: at its limit"))
+                .startsWith(
+                        "podgroup/g is Failed: PodFailed\n  pod p on node n1: deleted before it ended; at its limit")
+                .doesNotContain("Waiting for");
+        assertThat(whyWith.apply("DeadlineExceeded: too long"))
+                .startsWith("podgroup/g is Failed: DeadlineExceeded\n  too long");
+        assertThat(whyWith.apply("Suspended: Job suspended"))
+                .startsWith("podgroup/g is Aborted: Suspended")
+                .doesNotContain("merapi resume");
+        assertThat(whyWith.apply("?")).startsWith("podgroup/g is waiting");
+    }
+
+    @Test
     void aVictimInItsGracePeriodNamesItsPreemptor() throws IOException {
         String victim = group(
                 "Inqueue",
@@ -142,6 +170,17 @@ class WhyHistoryTest {
         JsonNode json = why("g", victim, "-o=json").json();
         assertThat(json.path("evicting").asBoolean()).isTrue();
         assertThat(json.at("/runs/0/cause/preemptor").asText()).isEqualTo("vcjob/urgent in ml");
+    }
+
+    @Test
+    void aVcjobWhoseRunAPreemptionHasEndedIsStopping() {
+        String victim = vcjob(
+                "Pending Running",
+                "BeingPreempted",
+                "it is being " + PREEMPTED,
+                run("10:10:00", "10:59:50", "Preempted: " + PREEMPTED));
+
+        assertThat(why("j", victim).out()).startsWith("vcjob/j is stopping: BeingPreempted");
     }
 
     @Test

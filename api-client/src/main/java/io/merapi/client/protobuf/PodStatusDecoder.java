@@ -72,6 +72,7 @@ final class PodStatusDecoder {
         int restartCount = 0;
         WaitingState waiting = null;
         TerminatedState terminated = null;
+        TerminatedState lastTerminated = null;
         Instant startedAt = null;
         var allocated = new LinkedHashMap<String, Quantity>();
         RequestsAndLimits resources = null;
@@ -93,6 +94,10 @@ final class PodStatusDecoder {
                         }
                     }
                 }
+                case 3 -> {
+                    ProtobufReader lastState = in.message();
+                    lastTerminated = lastState.seek(3) ? terminated(lastState.message()) : null;
+                }
                 case 5 -> restartCount = (int) in.varint();
                 case 6 -> image = in.string();
                 case 10 -> in.putQuantityEntry(allocated);
@@ -101,7 +106,7 @@ final class PodStatusDecoder {
             }
         }
         return new PartialContainerStatus(
-                name, image, restartCount, waiting, terminated, startedAt, allocated, resources);
+                name, image, restartCount, waiting, terminated, lastTerminated, startedAt, allocated, resources);
     }
 
     private static @Nullable Instant time(ProtobufReader in, int field) throws IOException {

@@ -27,6 +27,18 @@ public record Cause(CauseKind kind, @Nullable StoppedPod pod, String message) {
         return new Cause(kind, null, message);
     }
 
+    public static Cause unreachableNode(@Nullable StoppedPod pod) {
+        return new Cause(CauseKind.NODE_LOST, pod, "the node is unreachable");
+    }
+
+    /**
+     * The true cause if the pod is being deleted on an unreachable node. Kubernetes evicts the pods of a dead node as it
+     * does for any taint, and an administrator may delete them.
+     */
+    public Cause onUnreachableNode() {
+        return preemptor().isEmpty() ? unreachableNode(pod) : this;
+    }
+
     /** The job that got the capacity, as {@link EvictionMessage#preemptor} names it. Empty if there is none. */
     public String preemptor() {
         return kind.isDisruption() ? new EvictionMessage(message).preemptor() : "";

@@ -18,6 +18,8 @@ public enum CauseKind implements WireEnum {
     SUSPENDED("Suspended"),
     /** By a command, or by a policy for another event than a pod's failure or eviction. */
     RESTARTED("Restarted"),
+    /** A job that had ended was retried. It ends no run, and tells when the next wait began. */
+    RETRIED("Retried"),
     CANCELLED("Cancelled"),
     /** Ended by the action TerminateJob, of a command or a policy. */
     TERMINATED("Terminated"),

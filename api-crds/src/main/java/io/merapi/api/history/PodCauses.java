@@ -6,6 +6,7 @@ import io.merapi.api.pod.PartialContainerStatus.TerminatedState;
 import io.merapi.api.pod.PartialPod;
 import io.merapi.api.pod.PartialPodStatus;
 import io.merapi.api.pod.PartialPodStatus.PartialCondition;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -90,9 +91,7 @@ public final class PodCauses {
         PartialPodStatus status = pod.status();
         String container = "";
         TerminatedState first = null;
-        for (PartialContainerStatus each : Stream.concat(
-                        status.containerStatuses().stream(), status.initContainerStatuses().stream())
-                .toList()) {
+        for (PartialContainerStatus each : containers(status)) {
             TerminatedState exit = each.terminated();
             if (exit != null && exit.exitCode() != 0 && (first == null || isEarlier(exit, first))) {
                 container = each.name();
@@ -114,6 +113,23 @@ public final class PodCauses {
                         first == null ? null : first.exitCode(),
                         reason),
                 status.message());
+    }
+
+    /** A clause on a container that the kubelet restarts after a failure, or "" if the pod has none. */
+    public static String containerRestarts(PartialPod pod) {
+        for (PartialContainerStatus container : containers(pod.status())) {
+            TerminatedState exit = container.lastTerminated();
+            if (exit != null && exit.exitCode() != 0) {
+                return "its container " + container.name() + " had last failed with exit code " + exit.exitCode()
+                        + (exit.reason().isEmpty() || exit.reason().equals("Error") ? "" : " (" + exit.reason() + ")");
+            }
+        }
+        return "";
+    }
+
+    private static List<PartialContainerStatus> containers(PartialPodStatus status) {
+        return Stream.concat(status.containerStatuses().stream(), status.initContainerStatuses().stream())
+                .toList();
     }
 
     /** A container that never ran has no time. */

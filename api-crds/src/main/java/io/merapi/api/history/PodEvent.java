@@ -3,7 +3,8 @@ package io.merapi.api.history;
 import java.time.Instant;
 
 /**
- * A pod's failure, eviction or restart that is not what ended a run. The unsuccessful end of a job that was not running is kept as one too.
+ * A pod's failure, eviction or restart that is not what ended a run. A retry, and the unsuccessful end of a job
+ * that was not running, are kept as such events too.
  *
  * @param otherPods how many more pods were seen to stop with it
  */

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param waiting its {@code state.waiting}
  * @param terminated its {@code state.terminated}
+ * @param lastTerminated its {@code lastState.terminated}, which is from before its last restart
  * @param startedAt when the container that is running or has terminated started; null if the kubelet does not say
  * @param resources what the running container has, which differs from its spec during a resize; null if not reported
  */
@@ -28,6 +29,7 @@ public record PartialContainerStatus(
         int restartCount,
         @Nullable WaitingState waiting,
         @Nullable TerminatedState terminated,
+        @Nullable TerminatedState lastTerminated,
         @Nullable Instant startedAt,
         Map<String, Quantity> allocatedResources,
         @Nullable RequestsAndLimits resources) {
@@ -36,7 +38,17 @@ public record PartialContainerStatus(
     public record WaitingState(String reason, String message) {}
 
     /** How a container ended. {@code finishedAt} is the epoch if the kubelet does not say. */
-    public record TerminatedState(int exitCode, String reason, Instant finishedAt) {}
+    public record TerminatedState(int exitCode, String reason, Instant finishedAt) {
+        private static @Nullable TerminatedState of(@Nullable ContainerState state) {
+            ContainerStateTerminated exit = state == null ? null : state.getTerminated();
+            return exit == null
+                    ? null
+                    : new TerminatedState(
+                            requireNonNullElse(exit.getExitCode(), 0),
+                            NullToEmpty.string(exit.getReason()),
+                            WireValues.timeOrEpoch(exit.getFinishedAt()));
+        }
+    }
 
     static PartialContainerStatus of(ContainerStatus status) {
         ContainerState state = requireNonNullElseGet(status.getState(), ContainerState::new);
@@ -53,12 +65,8 @@ public record PartialContainerStatus(
                         ? null
                         : new WaitingState(
                                 NullToEmpty.string(waiting.getReason()), NullToEmpty.string(waiting.getMessage())),
-                terminated == null
-                        ? null
-                        : new TerminatedState(
-                                requireNonNullElse(terminated.getExitCode(), 0),
-                                NullToEmpty.string(terminated.getReason()),
-                                WireValues.timeOrEpoch(terminated.getFinishedAt())),
+                TerminatedState.of(state),
+                TerminatedState.of(status.getLastState()),
                 Times.parse(startedAt),
                 NullToEmpty.map(status.getAllocatedResources()),
                 status.getResources() == null ? null : RequestsAndLimits.of(status.getResources()));

@@ -12,6 +12,7 @@ import io.merapi.api.history.JobHistory;
 import io.merapi.api.history.PodEvent;
 import io.merapi.api.history.Run;
 import io.merapi.api.history.VictimStatus;
+import io.merapi.api.history.WorkloadEnd;
 import io.merapi.api.scheduling.PodGroupCondition;
 import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.inmemory.store.StoredObject;
@@ -108,6 +109,11 @@ record ReportedProgress(
         Instant since = WireValues.timeOrEpoch(group.text("/status/conditions/0/lastTransitionTime"));
         JobHistory history = HistoryFormat.fromAnnotation(group.annotation(Keys.HISTORY));
         Run last = history.lastRun().orElse(null);
+        WorkloadEnd stated =
+                WorkloadEnd.parse(group.annotation(Keys.WORKLOAD_END)).orElse(null);
+        if (stated != null && !history.isRunning()) {
+            return ended(history, last == null ? null : last.start(), stated.at(), withLastPod(stated.cause(), last));
+        }
         if (last != null && !last.isOpen() && (isCompleted(group) || isGivenUp(group, last))) {
             return ended(history, last.start(), last.end(), last.cause());
         }
@@ -148,6 +154,14 @@ record ReportedProgress(
                 null);
     }
 
+    /** A batch Job says only which limit it reached, and its last run says which pod stopped, and how. */
+    private static Cause withLastPod(Cause ofOwner, @Nullable Run last) {
+        Cause ofRun = last == null ? null : last.cause();
+        return ofOwner.kind() == CauseKind.FAILED && ofRun != null && ofRun.pod() != null
+                ? new Cause(CauseKind.FAILED, ofRun.pod(), ofRun.message()).and(ofOwner.message())
+                : ofOwner;
+    }
+
     /** A group with enough pods that succeeded also has that phase while its last pods are evicted. */
     private static boolean isCompleted(StoredObject group) {
         return group.text("/status/phase").equals(PodGroupPhase.COMPLETED.wire())
@@ -166,10 +180,11 @@ record ReportedProgress(
     }
 
     private static ReportedProgress ended(
-            JobHistory history, Instant start, @Nullable Instant end, @Nullable Cause cause) {
+            JobHistory history, @Nullable Instant start, @Nullable Instant end, @Nullable Cause cause) {
         JobPhase phase = switch (cause == null ? CauseKind.UNKNOWN : cause.kind()) {
             case COMPLETED, UNKNOWN -> JobPhase.COMPLETED;
             case DELETED -> JobPhase.TERMINATED;
+            case SUSPENDED -> JobPhase.ABORTED;
             default -> JobPhase.FAILED;
         };
         return new ReportedProgress(phase.wire(), history, start, null, end, cause);

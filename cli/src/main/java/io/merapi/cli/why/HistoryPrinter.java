@@ -21,6 +21,10 @@ final class HistoryPrinter {
         this.now = now;
     }
 
+    boolean hasOpenRun() {
+        return history.runs().stream().anyMatch(run -> run.end().isEmpty());
+    }
+
     void showPresentWait() {
         if (!history.waitingSince().isEmpty() && !history.evicting()) {
             terminal.line("");

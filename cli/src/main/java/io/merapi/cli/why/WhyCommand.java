@@ -167,7 +167,7 @@ public final class WhyCommand implements Runnable {
 
     private void show(WaitExplanation explanation) {
         var history = new HistoryPrinter(terminal, explanation.history(), WireValues.timeOrEpoch(explanation.time()));
-        String state = explanation.history().evicting() && explanation.waiting()
+        String state = explanation.history().evicting() && (explanation.waiting() || !history.hasOpenRun())
                 ? " is stopping"
                 : !explanation.waiting()
                         ? " is " + explanation.phase()

@@ -54,7 +54,7 @@ export function jobTrack(job, range, now) {
 const describe = (cause) => (cause ? [cause.kind, cause.message].filter(Boolean).join(": ") : "");
 
 /**
- * The periods before, between and after the runs. The history does not say when a stopped job was resumed, except
+ * The periods before, between and after the runs. The history does not say when a suspended job was resumed, except
  * for the present wait.
  *
  * @param {Job} job
@@ -71,7 +71,29 @@ function pauses(job, runs, now) {
     ...runs.map((run, index) =>
       ({ start: run.end, end: runs[index + 1]?.start ?? last, stopped: STOPS_THE_JOB.includes(run.cause?.kind ?? "") })),
     { start: waitingSince ?? now, end: now, stopped: false },
-  ];
+  ].flatMap((pause) => splitAtRetries(pause, job));
+}
+
+/**
+ * From its end until a retry, a job did not wait. That end is an event if the job was not running, and else its run's.
+ *
+ * @param {{start: number, end: number, stopped: boolean}} pause
+ * @param {Job} job
+ */
+function splitAtRetries(pause, job) {
+  const pieces = [];
+  let rest = pause;
+  let ended = pause.start;
+  for (const { at, cause } of job.podEvents) {
+    const time = Date.parse(at);
+    if (cause.pod || time < pause.start || time > pause.end) continue;
+    if (cause.kind === "Retried") {
+      pieces.push({ ...rest, end: ended }, { start: ended, end: time, stopped: true });
+      rest = { start: time, end: pause.end, stopped: false };
+    }
+    ended = time;
+  }
+  return [...pieces, rest];
 }
 
 /**

@@ -141,6 +141,7 @@ class ProtobufTest {
                       "resourceClaimStatuses": [{"name": "nic", "resourceClaimName": "made"}, {"name": "idle"}],
                       "containerStatuses": [{"name": "main", "image": "i", "restartCount": 2,
                         "allocatedResources": {"memory": "1Gi"}, "resources": {"requests": {"memory": "2Gi"}, "limits": {"memory": "3Gi"}},
+                        "lastState": {"terminated": {"exitCode": 137, "reason": "OOMKilled"}},
                         "state": {"terminated": {"exitCode": -1, "startedAt": "2025-12-31T00:00:00Z", "finishedAt": "2026-01-01T00:00:00Z"}}}]}}""")
                     .orThrow();
             assertReadAsInJson("everything");

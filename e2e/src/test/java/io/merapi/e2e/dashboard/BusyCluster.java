@@ -65,6 +65,7 @@ final class BusyCluster {
 
     private ClusterSnapshot snapshot() {
         failMoreOftenThanIsRecorded();
+        failAndBeRetried();
         submit(ofHours(5), vcjob("vision", "this-morning").queue("vision").runFor(ofSeconds(40)));
         for (int index = 0; index < 48; index++) {
             String team = TEAMS.get(index < 14 ? 0 : index % 9);
@@ -112,6 +113,13 @@ final class BusyCluster {
         for (int failure = 1; failure <= 23; failure++) {
             fail(ofHours(20).minusMinutes(30L * failure), namespace + "/" + name + "-worker-0", 1);
         }
+    }
+
+    private void failAndBeRetried() {
+        submit(ofHours(8), vcjob("ml", "second-try").queue("ml"));
+        fail(ofMinutes(450), "ml/second-try-worker-0", 1);
+        patch(ofHours(6), Job.class, "ml/second-try", "{metadata: {annotations: {" + Keys.RETRY + ": '1'}}}");
+        fail(ofMinutes(330), "ml/second-try-worker-0", 1);
     }
 
     private void failSixTimes() {

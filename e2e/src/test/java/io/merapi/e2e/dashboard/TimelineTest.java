@@ -89,6 +89,20 @@ class TimelineTest {
     }
 
     @Test
+    void theTimeUntilAFailedJobIsRetriedIsNotDrawnAsAWait() {
+        browser.open(DASHBOARD.url() + "?range=24h&namespace=ml");
+
+        assertThat(pieces("second-try", ".run")).hasSize(2);
+        assertThat(pieces("second-try", ".wait.stopped"))
+                .map(piece -> piece.getDomAttribute("title"))
+                .singleElement()
+                .asString()
+                .contains("1h30m");
+        assertThat(pieces("second-try", ".wait:not(.stopped)"))
+                .allMatch(wait -> wait.getRect().getWidth() < 3);
+    }
+
+    @Test
     void aFailedAndACompletedJobDifferInColourAndWordAndShowTheirWholeNames() {
         String failed = "resnet50-imagenet-lr-sweep-0001";
         String completed = "resnet50-imagenet-lr-sweep-0002";

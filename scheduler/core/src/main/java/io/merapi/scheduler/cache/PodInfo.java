@@ -51,6 +51,8 @@ public final class PodInfo {
     String boundQueue = "";
     /** The user that it was bound for. Empty while it is unbound, and while that is not known. */
     String boundUser = "";
+    /** It is being deleted on a node that exists and is unreachable. */
+    boolean leavesUnreachableNode;
     /** Its grace period has passed on an unreachable node. */
     boolean lost;
 

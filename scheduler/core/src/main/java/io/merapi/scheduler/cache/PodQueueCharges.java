@@ -88,6 +88,7 @@ public final class PodQueueCharges {
         PodFacts facts = pod.facts;
         if (facts.node().isEmpty() || facts.isFinished()) {
             pod.lost = false;
+            pod.leavesUnreachableNode = false;
             return;
         }
         Instant deletion = facts.preemption().deletionDeadline();
@@ -96,6 +97,7 @@ public final class PodQueueCharges {
                 && nodes.find(facts.node())
                         .map(node -> node.facts().unreachable())
                         .orElse(true);
+        pod.leavesUnreachableNode = unreachable && nodes.find(facts.node()).isPresent();
         pod.lost = LostPods.isLost(deletion, unreachable, now);
         if (deletion != null && unreachable && !pod.lost) {
             lostAt.put(pod, deletion);

@@ -49,7 +49,11 @@ public final class PodStops {
         if (stop != null) {
             Instant at = stop.at();
             boolean known = at != null && !at.isAfter(now.plus(MAX_CLOCK_SKEW));
-            note(pod, stop.cause(), known ? at : firstSeen ? null : now, firstSeen);
+            note(
+                    pod,
+                    pod.leavesUnreachableNode ? stop.cause().onUnreachableNode() : stop.cause(),
+                    known ? at : firstSeen ? null : now,
+                    firstSeen);
         }
     }
 

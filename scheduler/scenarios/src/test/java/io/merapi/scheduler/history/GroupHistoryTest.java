@@ -209,6 +209,27 @@ class GroupHistoryTest {
     }
 
     @Test
+    void aPodThatIsDeletedOnAnUnreachableNodeWasLostWithIt() {
+        start(pods(1)).advanceSeconds(5);
+        cluster.node("n0").ready = false;
+        cluster.add(cluster.node("n0")).terminate(pod(0)).runUntilIdle();
+
+        assertThat(runs()).containsExactly("0-5 NodeLost: pod g-w-0 on node n0: the node is unreachable");
+    }
+
+    @Test
+    void aPodThatIsDeletedInACrashLoopTellsItsLastExitCode() {
+        start(pods(1)).advanceSeconds(5);
+        cluster.restartContainer(pod(0), 137);
+        cluster.terminate(pod(0)).runUntilIdle();
+
+        assertThat(runs())
+                .containsExactly(
+                        "0-5 Deleted: pod g-w-0 on node n0: deleted before it ended; its container main had last"
+                                + " failed with exit code 137");
+    }
+
+    @Test
     void aVictimNamesItsPreemptorInItsGracePeriodAndAfterwards() {
         start(pods(4))
                 .keepEvictedPodsTerminating()

@@ -96,7 +96,7 @@ public record WorkloadFacts(
                 .map(_ -> job.getSpec().getTemplate().getMetadata())
                 .map(template -> WireValues.mapOrEmpty(template.getLabels()).get(Keys.COSCHEDULING_GROUP))
                 .orElse("");
-        return new WorkloadFacts(
+        var facts = new WorkloadFacts(
                 plain.ref,
                 plain.ownerUid,
                 plain.queue,
@@ -107,6 +107,9 @@ public record WorkloadFacts(
                         job.getSpec() == null ? null : job.getSpec().getActiveDeadlineSeconds()),
                 group,
                 plain.minMember > 1 || !group.isEmpty() ? podsLeft(job) : null);
+        return BatchJobEnd.of(job)
+                .map(end -> facts.withAnnotation(Keys.WORKLOAD_END, end.toAnnotation()))
+                .orElse(facts);
     }
 
     public WorkloadFacts sizedAs(ForeignPodGroupFacts group) {

@@ -25,6 +25,10 @@ public record PodStopFacts(Cause cause, @Nullable Instant at) {
         if (cause == null || !pod.isBound() || pod.metadata().controllingJob().isPresent()) {
             return null;
         }
+        if (cause.kind() == CauseKind.DELETED) {
+            // A batch Job whose containers are restarted in place deletes its pods at its backoffLimit.
+            cause = cause.and(PodCauses.containerRestarts(pod));
+        }
         Instant deadline = pod.metadata().deletionTimestamp();
         long grace =
                 Math.clamp(requireNonNullElse(pod.metadata().deletionGracePeriodSeconds(), 0L), 0, Integer.MAX_VALUE);

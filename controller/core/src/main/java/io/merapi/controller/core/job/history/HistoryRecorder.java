@@ -71,7 +71,12 @@ public final class HistoryRecorder {
     public RecordedHistory record(PhaseTransition transition) {
         if (!JobPhases.isActive(snapshot.phase())) {
             return new RecordedHistory(
-                    endOutsideARun(transition).map(history::with).orElse(history), false, null);
+                    endOutsideARun(transition)
+                            .or(() -> retry(transition))
+                            .map(history::with)
+                            .orElse(history),
+                    false,
+                    null);
         }
         if (!history.isRunning()) {
             startOfRun().ifPresent(this::start);
@@ -223,6 +228,15 @@ public final class HistoryRecorder {
         return reason != null && !isUnsuccessful(snapshot.phase()) && isUnsuccessful(transition.phase())
                 ? Optional.of(new PodEvent(
                         now, Cause.of(RunEndCauses.kindOf(transition.phase(), reason.reason()), reason.message()), 0))
+                : Optional.empty();
+    }
+
+    private Optional<PodEvent> retry(PhaseTransition transition) {
+        StatusReason reason = transition.reason();
+        return reason != null
+                        && snapshot.phase().isFinal()
+                        && !transition.phase().isFinal()
+                ? Optional.of(new PodEvent(now, Cause.of(CauseKind.RETRIED, reason.message()), 0))
                 : Optional.empty();
     }
 

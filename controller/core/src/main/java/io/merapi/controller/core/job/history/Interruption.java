@@ -31,18 +31,13 @@ record Interruption(
     /** An interruption with no time is taken to be the same as one of its cause that was recorded this recently. */
     private static final Duration RECENT = Duration.ofMinutes(1);
 
-    private static final Cause UNREACHABLE = Cause.of(CauseKind.NODE_LOST, "the node is unreachable");
+    private static final Cause UNREACHABLE = Cause.unreachableNode(null);
 
     /** What the pods that are stopped together have in common. */
     record Key(CauseKind kind, String message) {}
 
-    static Cause lostWithNode(@Nullable StoppedPod pod) {
-        return new Cause(UNREACHABLE.kind(), pod, UNREACHABLE.message());
-    }
-
-    /** Kubernetes evicts the pods of a dead node as it does for any taint, and an administrator may delete them. */
     Cause cause() {
-        return nodeUnreachable && stated.preemptor().isEmpty() ? lostWithNode(stated.pod()) : stated;
+        return nodeUnreachable ? stated.onUnreachableNode() : stated;
     }
 
     Key key() {

@@ -106,7 +106,7 @@ record RunEndCauses(
                 .or(() -> latestOfRun(
                         cause -> cause.pod() != null && cause.pod().name().equals(name)));
         if (event.type() == JobEvent.POD_EVICTED) {
-            return own.or(() -> latestOfRun(cause -> cause.kind() != CauseKind.FAILED))
+            return own.or(() -> latestOfRun(cause -> cause.pod() != null && cause.kind() != CauseKind.FAILED))
                     .map(Cause::ofWholeGang)
                     .or(this::ofPods);
         }
@@ -123,7 +123,7 @@ record RunEndCauses(
                 .or(() -> pods.running.stream()
                         .filter(pod -> pods.isUnreachable(pod.runningOnNode()))
                         .min(Comparator.comparing(JobPodFacts::name))
-                        .map(pod -> Interruption.lostWithNode(StoppedPod.of(pod.name(), pod.runningOnNode()))))
+                        .map(pod -> Cause.unreachableNode(StoppedPod.of(pod.name(), pod.runningOnNode()))))
                 .or(() -> latestOfRun(cause -> cause.kind().isDisruption()))
                 .map(Cause::ofWholeGang);
     }

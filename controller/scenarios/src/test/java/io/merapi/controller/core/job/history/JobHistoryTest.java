@@ -318,7 +318,7 @@ class JobHistoryTest {
                 .satisfiesExactly(
                         run -> assertThat(run).startsWith("10s Cancelled: "),
                         run -> assertThat(run).startsWith("20s Completed: "));
-        assertThat(podEvents(job)).isEmpty();
+        assertThat(podEvents(job)).containsExactly("Retried: the job was retried");
         assertThat(job.status().runningDuration()).isEqualTo("30s");
     }
 
@@ -335,7 +335,7 @@ class JobHistoryTest {
                         .startPods());
 
         assertThat(runs(job)).hasSize(2).endsWith("running");
-        assertThat(podEvents(job)).containsExactly("Cancelled: the job was cancelled");
+        assertThat(podEvents(job)).containsExactly("Cancelled: the job was cancelled", "Retried: the job was retried");
     }
 
     @Test

@@ -86,7 +86,7 @@ class CancelAndRetryTest {
         assertThat(HistoryFormat.fromControlledResources(job.status().controlledResources())
                         .podEvents())
                 .map(event -> event.cause().kind().wire())
-                .containsExactly("Cancelled");
+                .containsExactly("Cancelled", "Retried");
     }
 
     @Test
