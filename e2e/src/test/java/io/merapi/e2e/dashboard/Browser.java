@@ -64,6 +64,8 @@ public final class Browser implements AutoCloseable {
 
     /** An empty page in a light window of desktop width. */
     void reset() {
+        // A later test's server may get the same port, and with it this page's storage.
+        script("if (location.protocol === 'http:') addEventListener('pagehide', () => localStorage.clear())");
         driver.get("about:blank");
         resize(DESKTOP);
         useColourScheme("light");

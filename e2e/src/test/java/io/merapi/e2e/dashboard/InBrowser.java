@@ -4,19 +4,25 @@ import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
-import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolver;
 
-/** A test or its constructor may take a {@link Browser}. The tests of a class share one, which is reset after each. */
+/** A test or its constructor may take a {@link Browser}. All tests share one, which is reset after each. */
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)
 @ExtendWith(InBrowser.Extension.class)
 public @interface InBrowser {
-    /** JUnit closes the browser with the store of the test class. */
-    final class Extension implements ParameterResolver, AfterEachCallback {
+    /** JUnit closes what a store holds: that of a test when the test ends, and the root's after the last test. */
+    final class Extension implements ParameterResolver {
+        private static final ExtensionContext.Namespace NAMESPACE = ExtensionContext.Namespace.create(InBrowser.class);
+
+        @Override
+        public ExtensionContextScope getTestInstantiationExtensionContextScope(ExtensionContext root) {
+            return ExtensionContextScope.TEST_METHOD;
+        }
+
         @Override
         public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
             return parameter.getParameter().getType() == Browser.class;
@@ -24,21 +30,11 @@ public @interface InBrowser {
 
         @Override
         public Browser resolveParameter(ParameterContext parameter, ExtensionContext context) {
-            return storeOfClass(context).computeIfAbsent(Browser.class, _ -> new Browser(), Browser.class);
-        }
-
-        @Override
-        public void afterEach(ExtensionContext context) {
-            Browser browser = storeOfClass(context).get(Browser.class, Browser.class);
-            if (browser != null) {
-                browser.reset();
-            }
-        }
-
-        private static ExtensionContext.Store storeOfClass(ExtensionContext context) {
-            return context.getTestMethod().isPresent()
-                    ? storeOfClass(context.getParent().orElseThrow())
-                    : context.getStore(ExtensionContext.Namespace.create(InBrowser.class));
+            Browser browser = context.getRoot()
+                    .getStore(NAMESPACE)
+                    .computeIfAbsent(Browser.class, _ -> new Browser(), Browser.class);
+            context.getStore(NAMESPACE).put("reset", (AutoCloseable) browser::reset);
+            return browser;
         }
     }
 }
