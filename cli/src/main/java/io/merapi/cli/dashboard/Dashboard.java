@@ -33,11 +33,12 @@ public final class Dashboard {
 
     /** With the port 0, any free port is taken. */
     public static DashboardServer serve(int port, ClusterSource cluster, WhyRoute.Explainer explainer) {
+        var state = new StateRoute(cluster::current);
         var nodePanels = new PerView<>(NodePanelsBuilder::new);
         Map<String, DashboardServer.Route> routes = new HashMap<>();
         routes.put("status", _ -> cluster.status());
-        routes.put("state", new StateRoute(cluster::current));
-        routes.put("nodes", query -> nodePanels.of(cluster.current()).build(query));
+        routes.put("state", state);
+        routes.put("nodes", query -> nodePanels.of(state.lastView()).build(query));
         routes.put("usage", new UsageRoute(cluster));
         routes.put("job", query -> JobDetail.of(cluster.current(), query));
         routes.put("why", new WhyRoute(explainer));

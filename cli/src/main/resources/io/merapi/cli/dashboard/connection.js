@@ -8,18 +8,26 @@ import { MINUTE, SECOND } from "./format.js";
 const POLL_INTERVAL = 2 * SECOND;
 const POLL_INTERVAL_IN_BACKGROUND = 10 * SECOND;
 /** The status takes no computing, so a process that needs longer for it is paused. */
-const STATUS_TIMEOUT = 5 * SECOND;
+const STATUS_TIMEOUT = 10 * SECOND;
 /** In a large cluster, a route that is given up too soon would never be answered. */
 const DATA_TIMEOUT = 5 * MINUTE;
 /** Older data is out of date even if no request has failed yet, as after the machine has slept. */
 const MAX_AGE = 25 * SECOND;
 
+/** @typedef {{now: number, currentAt: number, problem: string, elapsed: () => number}} TimedStatus */
+
 /**
  * The status that came with the data on the page.
  *
- * @type {{now: number, currentAt: number, problem: string, elapsed: () => number} | undefined}
+ * @type {TimedStatus | undefined}
  */
 let confirmed;
+/**
+ * The latest status, which is newer than the data while the next state is being computed.
+ *
+ * @type {TimedStatus | undefined}
+ */
+let heard;
 let shownTime = 0;
 let failure = "";
 let accessChanges = 0;
@@ -36,10 +44,19 @@ export const serverNow = () => shownTime;
  * @returns {{why: string, since?: number, age?: number} | null}
  */
 export function outage() {
-  if (!confirmed) return failure ? { why: failure } : null;
-  const age = confirmed.now - confirmed.currentAt + confirmed.elapsed();
-  const why = failure || confirmed.problem || (age > MAX_AGE ? "waiting for kubectl merapi dashboard" : "");
-  return why ? { why, since: confirmed.currentAt, age } : null;
+  const isSilent = heard && heard.now + heard.elapsed() - heard.currentAt > MAX_AGE;
+  const why = failure || heard?.problem || (isSilent ? "waiting for kubectl merapi dashboard" : "");
+  return why ? { why, ...dataAge() } : null;
+}
+
+/** The time and age of the data if it is old although nothing has failed, because a state takes long to compute. */
+export function delay() {
+  const data = dataAge();
+  return data && data.age > MAX_AGE && !outage() ? data : null;
+}
+
+function dataAge() {
+  return confirmed && heard && { since: confirmed.currentAt, age: heard.now + heard.elapsed() - confirmed.currentAt };
 }
 
 /**
@@ -51,14 +68,15 @@ export const fetchJson = async (path) => JSON.parse((await request(path, DATA_TI
 
 /**
  * @param {string} path
- * @param {number} timeout
+ * @param {number | null} timeout
  * @param {string} tag the ETag of the last answer. If the answer is the same, the text is empty
  */
 async function request(path, timeout, tag = "") {
   let reply;
   let text;
   try {
-    reply = await fetch(path, { headers: tag ? { "If-None-Match": tag } : {}, signal: AbortSignal.timeout(timeout) });
+    const signal = timeout === null ? null : AbortSignal.timeout(timeout);
+    reply = await fetch(path, { headers: tag ? { "If-None-Match": tag } : {}, signal });
     text = await reply.text();
   } catch (cause) {
     throw new Error("kubectl merapi dashboard does not answer", { cause });
@@ -73,6 +91,37 @@ function stopwatch() {
   return () => Math.max(performance.now() - monotonic, Date.now() - wall);
 }
 
+/** @returns {Promise<TimedStatus>} */
+async function fetchStatus() {
+  const elapsed = stopwatch();
+  /** @type {Status} */
+  const { now, currentAt, problem } = JSON.parse((await request("status", STATUS_TIMEOUT)).text);
+  return { now: Date.parse(now), currentAt: Date.parse(currentAt), problem, elapsed };
+}
+
+/**
+ * Waits for the state however long it takes. The status is asked for meanwhile, which tells a busy command from a paused one.
+ *
+ * @param {string} tag
+ * @param {(status: TimedStatus) => void} onStatus
+ */
+async function fetchState(tag, onStatus) {
+  let pending = true;
+  async function askForStatus() {
+    // Without an answer the last status grows old, which is an outage.
+    const status = pending && await fetchStatus().catch(() => undefined);
+    if (!pending) return;
+    if (status) onStatus(status);
+    setTimeout(askForStatus, POLL_INTERVAL);
+  }
+  setTimeout(askForStatus, POLL_INTERVAL);
+  try {
+    return await request("state", null, tag);
+  } finally {
+    pending = false;
+  }
+}
+
 /** @param {(state: State | undefined) => void} onPoll called with the latest state, after each poll and in an outage */
 export function follow(onPoll) {
   /** @type {State | undefined} */
@@ -85,16 +134,21 @@ export function follow(onPoll) {
     timer = 0;
     try {
       // The status is asked for first, so the state is at least as new as the status says.
-      const elapsed = stopwatch();
-      /** @type {Status} */
-      const status = JSON.parse((await request("status", STATUS_TIMEOUT)).text);
-      const reply = await request("state", DATA_TIMEOUT, tag);
+      const status = await fetchStatus();
+      let latest = status;
+      heard ??= status;
+      const reply = await fetchState(tag, (newer) => {
+        latest = newer;
+        // Only a new state ends an outage.
+        if (!outage()) heard = newer;
+      });
       const visibleBefore = JSON.stringify(state?.visible);
       if (reply.text) state = JSON.parse(reply.text);
       if ((outage() && !status.problem) || JSON.stringify(state?.visible) !== visibleBefore) accessChanges++;
       tag = reply.tag;
-      confirmed = { now: Date.parse(status.now), currentAt: Date.parse(status.currentAt), problem: status.problem, elapsed };
-      const stateTime = Math.min(Date.parse(state?.now ?? status.now), confirmed.now + elapsed());
+      confirmed = status;
+      heard = latest;
+      const stateTime = Math.min(state ? Date.parse(state.now) : status.now, status.now + status.elapsed());
       shownTime = Math.max(status.problem ? confirmed.currentAt : confirmed.now, stateTime);
       failure = "";
     } catch (error) {
@@ -104,8 +158,8 @@ export function follow(onPoll) {
     onPoll(state);
   }
 
-  // This notices an outage while a poll is still waiting for its answer.
-  setInterval(() => !timer && !document.hidden && outage() && onPoll(state), SECOND);
+  // This notices an outage or a delay while a poll is still waiting for its answer.
+  setInterval(() => !timer && !document.hidden && (outage() || delay()) && onPoll(state), SECOND);
   document.addEventListener("visibilitychange", () => timer && !document.hidden && poll());
   poll();
 }

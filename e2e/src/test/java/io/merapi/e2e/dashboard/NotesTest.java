@@ -14,6 +14,7 @@ import io.merapi.cli.objects.ClusterSnapshot;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -88,6 +89,42 @@ class NotesTest {
             answer.get().complete(VIEW);
             browser.eventually(() -> assertThat(browser.all("#outage")).isEmpty());
             assertThat(browser.texts("#waiting td")).contains("5m");
+        }
+    }
+
+    @Test
+    void aStateThatTakesLongToComputeIsLateButNoOutage(Browser browser) {
+        var answer = new AtomicReference<>(CompletableFuture.completedFuture(VIEW));
+        var isComputing = new AtomicBoolean();
+        var problem = new AtomicReference<>("");
+        ClusterSource source = new ClusterSource() {
+            @Override
+            public ClusterView current() {
+                CompletableFuture<ClusterView> view = answer.get();
+                isComputing.compareAndSet(false, !view.isDone());
+                return view.join();
+            }
+
+            @Override
+            public ConnectionStatus status() {
+                String now = CLUSTER.time().plusSeconds(isComputing.get() ? 3600 : 0).toString();
+                return new ConnectionStatus(now, now, problem.get());
+            }
+        };
+        try (DashboardServer server = Dashboard.serve(0, source)) {
+            browser.open(server.url());
+            answer.set(new CompletableFuture<>());
+
+            browser.eventually(() -> assertThat(browser.text("#delay")).startsWith("As of 09:06:00 (1h ago)"));
+            assertThat(browser.all("#outage")).isEmpty();
+
+            problem.set("no answer");
+            browser.eventually(() -> assertThat(browser.text("#outage")).contains("since 09:06:00 (1h ago): no answer"));
+            assertThat(browser.all("#delay")).isEmpty();
+
+            problem.set("");
+            answer.get().complete(VIEW);
+            browser.eventually(() -> assertThat(browser.all("#outage, #delay")).isEmpty());
         }
     }
 
