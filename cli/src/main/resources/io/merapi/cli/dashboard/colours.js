@@ -1,11 +1,26 @@
-// Gives each queue a colour that is the same after a reload, under any filter, and when queues are added.
+// Gives each queue a colour that is the same after a reload, under any filter, and when queues come and go.
 
 /** The number of --series-N colours in theme.css. */
 const PALETTE_SIZE = 14;
 const NEUTRAL = "var(--neutral)";
 
+const STORAGE_KEY = "queue-colours";
+
 /** @type {Map<string, string>} */
-let queueColours = new Map();
+let queueColours = new Map(withStorage((storage) => JSON.parse(storage.getItem(STORAGE_KEY) ?? "[]")));
+
+/**
+ * A browser may be set to refuse storage. The colours then last until a reload.
+ *
+ * @param {(storage: Storage) => any} use
+ */
+function withStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return undefined;
+  }
+}
 
 /**
  * FNV-1a.
@@ -37,7 +52,8 @@ export function distinctColours(names, inUse = []) {
 }
 
 /**
- * Older queues choose first, so a new queue never changes the colour of another.
+ * A queue keeps the colour that it has. Of the others, the older choose first, so that a browser which has not seen the
+ * queues before gives them the same colours, unless one has been deleted.
  *
  * @param {import("./types.js").Queue[]} queues
  */
@@ -46,7 +62,10 @@ export function assignQueueColours(queues) {
     .filter((queue) => queue.name !== "root")
     .map((queue) => ({ name: queue.name, order: `${queue.created} ${queue.name}` }))
     .sort((a, b) => (a.order < b.order ? -1 : 1));
-  queueColours = distinctColours(oldestFirst.map((queue) => queue.name));
+  const names = new Set(oldestFirst.map((queue) => queue.name));
+  const kept = new Map([...queueColours].filter(([name]) => names.has(name)));
+  queueColours = new Map([...kept, ...distinctColours([...names].filter((name) => !kept.has(name)), [...kept.values()])]);
+  withStorage((storage) => storage.setItem(STORAGE_KEY, JSON.stringify([...queueColours])));
 }
 
 /**

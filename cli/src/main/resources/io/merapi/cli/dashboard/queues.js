@@ -83,7 +83,7 @@ function deviceCell(state, queue) {
  */
 function gaugeCell(state, queue, gauge) {
   if (isRoot(queue)) return capacityCell(state, gauge);
-  if (!gauge.used && !gauge.of) return h("span", { class: "soft" }, "-");
+  if (!gauge.used && !gauge.of) return nothing();
   const isOver = queue.overShare.includes(gauge.resource);
   // The share is hidden from the user, or the queue's spec.deserved leaves this resource out.
   if (!gauge.of && !isOver) return usedText(gauge);
@@ -91,6 +91,8 @@ function gaugeCell(state, queue, gauge) {
     isOver ? h("strong", { class: "warning" }, gauge.text) : gauge.text,
     bar([{ colour: queueColour(queue.name), amount: gauge.used }], Math.max(gauge.used, gauge.of), gauge.of));
 }
+
+const nothing = () => h("span", { class: "soft nothing" }, "-");
 
 /** @param {Gauge} gauge */
 const usedText = (gauge) => gauge.text.split("/")[0];
@@ -105,7 +107,7 @@ function capacityCell(state, ofQueues) {
   /** @param {Gauge[]} gauges */
   const sameResource = (gauges) => gauges.find((gauge) => gauge.resource === ofQueues.resource);
   const ofNodes = sameResource(state.capacity.gauges);
-  if (!ofNodes?.of) return ofQueues.used ? usedText(ofQueues) : h("span", { class: "soft" }, "-");
+  if (!ofNodes?.of) return ofQueues.used ? usedText(ofQueues) : nothing();
   // A user who may not list the pods or their claims still learns from the queues' statuses what they use.
   const inUse = ofNodes.used > ofQueues.used ? ofNodes : ofQueues;
   const parts = state.queues.filter((queue) => queue.depth === 1).map((queue) =>

@@ -46,16 +46,17 @@ function ofGangs({ state, jobs, range, now }) {
 }
 
 /**
- * The chosen range, extended into the future if a reservation lies there. The extension is fixed, so that the axis does
- * not change as reservations come nearer.
+ * The chosen range, extended into the future if a reservation would then be seen there. The extension is fixed, so that
+ * the axis does not change as reservations come nearer.
  *
  * @param {View} view
  * @returns {Range}
  */
 export function rangeWithReservations(view) {
   const { range, now } = view;
-  const ahead = ofNodes(view).some(({ end }) => Date.parse(end) > now) || ofGangs(view).length > 0;
-  return ahead && range.to >= now ? { from: range.from, to: now + MOST_FUTURE * (now - range.from) } : range;
+  const to = now + MOST_FUTURE * (now - range.from);
+  const ahead = ofNodes(view).some(({ start, end }) => Date.parse(start) < to && Date.parse(end) > now) || ofGangs(view).length > 0;
+  return ahead && range.to >= now ? { from: range.from, to } : range;
 }
 
 /**

@@ -6,7 +6,7 @@ import { DAY, HOUR, MINUTE, clock, date, percent } from "./format.js";
 /** @import {Children} from "./dom.js" */
 /** @import {Range} from "./types.js" */
 
-const STEPS = [MINUTE, 3 * MINUTE, 5 * MINUTE, 10 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR,
+const STEPS = [MINUTE, 2 * MINUTE, 3 * MINUTE, 5 * MINUTE, 10 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR,
   12 * HOUR, DAY, 2 * DAY, 7 * DAY, 14 * DAY];
 const MOST_TICKS = 6;
 

@@ -10,6 +10,7 @@ import io.merapi.scheduler.config.SchedulerConfig;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -98,6 +99,20 @@ class QueuesPanelTest {
 
             browser.open(dashboard.url() + "?queue=vision");
             assertThat(colours()).hasSize(2).isSubsetOf(before);
+        }
+    }
+
+    @Test
+    void aQueueKeepsItsColourWhenOthersAreDeleted() {
+        String newer = IntStream.range(0, 7).mapToObj(index -> queue("z" + index, "")).collect(Collectors.joining());
+        try (var dashboard = new ServedDashboard(after(TWELVE_QUEUES + newer))) {
+            browser.open(dashboard.url());
+            List<String> before = colours();
+
+            dashboard.show(after(newer));
+            browser.open(dashboard.url());
+
+            assertThat(colours()).hasSize(9).isSubsetOf(before);
         }
     }
 

@@ -72,6 +72,17 @@ class ReservationsTest {
         assertThat(browser.errors()).isEmpty();
     }
 
+    @Test
+    void oneThatIsFarOffLeavesTheWholeAxisToThePast() {
+        dashboard.show(ServedDashboard.simulate(
+                        node("a", 4) + reservation("firmware", "2026-01-07T09:00:00Z", "8h", ""), Duration.ofMinutes(1))
+                .snapshot());
+        browser.open(dashboard.url());
+
+        assertThat(browser.find("#timeline .axis .now").getDomAttribute("style")).contains("left: 100%");
+        assertThat(browser.all("#reservations .beyond")).hasSize(1);
+    }
+
     @ParameterizedTest
     @CsvSource({
         "range=5m&queue=ml, vision/large firmware",
