@@ -29,7 +29,7 @@ export function queuesPanel({ state, params }) {
   const queues = state.queues.filter((queue) => !chosen || chosen.has(queue.name));
   const { rows, pager } = paged("queues", queues, 20);
   const withDevices = queues.some((queue) => queue.devices.length);
-  const hint = [
+  const hint = rows.length > 0 && [
     state.shares ? "used/share; the mark on a bar is the share" : "used",
     (params.namespace || params.user) && "; counts all namespaces and users",
   ];

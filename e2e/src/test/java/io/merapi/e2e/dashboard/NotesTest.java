@@ -107,7 +107,8 @@ class NotesTest {
 
             @Override
             public ConnectionStatus status() {
-                String now = CLUSTER.time().plusSeconds(isComputing.get() ? 3600 : 0).toString();
+                String now =
+                        CLUSTER.time().plusSeconds(isComputing.get() ? 3600 : 0).toString();
                 return new ConnectionStatus(now, now, problem.get());
             }
         };
@@ -119,7 +120,8 @@ class NotesTest {
             assertThat(browser.all("#outage")).isEmpty();
 
             problem.set("no answer");
-            browser.eventually(() -> assertThat(browser.text("#outage")).contains("since 09:06:00 (1h ago): no answer"));
+            browser.eventually(
+                    () -> assertThat(browser.text("#outage")).contains("since 09:06:00 (1h ago): no answer"));
             assertThat(browser.all("#delay")).isEmpty();
 
             problem.set("");

@@ -104,7 +104,8 @@ class QueuesPanelTest {
 
     @Test
     void aQueueKeepsItsColourWhenOthersAreDeleted() {
-        String newer = IntStream.range(0, 7).mapToObj(index -> queue("z" + index, "")).collect(Collectors.joining());
+        String newer =
+                IntStream.range(0, 7).mapToObj(index -> queue("z" + index, "")).collect(Collectors.joining());
         try (var dashboard = new ServedDashboard(after(TWELVE_QUEUES + newer))) {
             browser.open(dashboard.url());
             List<String> before = colours();

@@ -79,7 +79,8 @@ class ReservationsTest {
                 .snapshot());
         browser.open(dashboard.url());
 
-        assertThat(browser.find("#timeline .axis .now").getDomAttribute("style")).contains("left: 100%");
+        assertThat(browser.find("#timeline .axis .now").getDomAttribute("style"))
+                .contains("left: 100%");
         assertThat(browser.all("#reservations .beyond")).hasSize(1);
     }
 
