@@ -7,6 +7,7 @@ import io.merapi.admission.core.review.FieldPath;
 import io.merapi.admission.core.review.MessageText;
 import io.merapi.admission.core.review.SpecReader;
 import io.merapi.admission.core.review.ValidationResult;
+import io.merapi.api.Keys;
 import io.merapi.api.batch.CronJobSpec;
 import io.merapi.api.batch.CronSchedule;
 import java.time.Instant;
@@ -46,7 +47,7 @@ public final class CronJobRules {
                                     request.name().length(),
                                     MAX_NAME));
         }
-        if (!request.changes(TEMPLATE)
+        if (!(request.changes(TEMPLATE) || request.changes(FieldPath.ANNOTATIONS.key(Keys.QUEUE_CHOICE)))
                 || SpecReader.read(cron, CronJobSpec.class, result).isEmpty()) {
             return new JobOwnerValidationResult(result, List.of());
         }

@@ -120,6 +120,13 @@ class JobOwnerRulesTest {
     }
 
     @Test
+    void anEditOfACronJobsQueueAnnotationIsValidated() {
+        ObjectNode annotated = with(CRON, "/metadata/annotations", "{scheduling.volcano.sh/queue-name: gone}");
+
+        assertOnly(cron(updating(CRON, annotated)).errors(), "spec.jobTemplate.spec.queue: queue \"gone\"");
+    }
+
+    @Test
     void aScheduleThatIsNeverDueIsWarnedOf() {
         assertOnly(
                 cron(creating(with(CRON, "/spec/schedule", "0 0 31 4 *"))).warnings(), "spec.schedule: is never due");
