@@ -31,6 +31,9 @@ record WorkloadControllerStub(InMemoryCluster cluster, SubmittedWorkloads submit
                     && !submitted.owns(pod)) {
                 cluster.clock().after(Duration.ZERO, () -> recreate(pod));
             }
+            if (event.deleted() && pod.kind() == Pod.class && event.author() == Author.USER && hasWorkload(pod)) {
+                removeAddedOwnerWithLastPod(pod);
+            }
         });
     }
 
@@ -82,6 +85,15 @@ record WorkloadControllerStub(InMemoryCluster cluster, SubmittedWorkloads submit
                 .put(Keys.GROUP_MIN_MEMBER, Integer.toString(refusal.minMember()))
                 .put(Keys.QUEUE_CHOICE, refusal.queue());
         cluster.store().put(Author.KUBERNETES, DaemonSet.class, owner);
+    }
+
+    /** Otherwise the PodGroup that the simulation made would go on waiting after --without has removed its pods. */
+    private void removeAddedOwnerWithLastPod(StoredObject pod) {
+        cluster.store()
+                .find(DaemonSet.class, StoredObject.key(pod.namespace(), pod.ownerUid()))
+                .filter(owner -> cluster.store().stream(Pod.class)
+                        .noneMatch(other -> other.ownerUid().equals(owner.uid())))
+                .ifPresent(owner -> cluster.store().remove(Author.KUBERNETES, owner));
     }
 
     private boolean isRefusedForItsQueue(StoredObject pod) {
