@@ -6,6 +6,7 @@ import static io.merapi.cli.OwnedObjects.node;
 import static io.merapi.cli.OwnedObjects.ownedBy;
 import static io.merapi.cli.OwnedObjects.pod;
 import static io.merapi.cli.OwnedObjects.run;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -74,6 +75,66 @@ class WhyOwnersTest {
                 + replicaSet("new", OF_LLM + ", merapi.io/surge-above: '1'", 1, 1, "")
                         .replace("cpu: 1", "cpu: 9");
         assertThat(why(node(1) + tooLarge, "llm")).contains("PodTooLarge").doesNotContain("maxSurge");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        requests: {cpu: 1}     | requests: {cpu: 1, memory: 9Gi}
+        requests: {cpu: 1}     | requests: {cpu: 2}
+        schedulerName: volcano | schedulerName: volcano, nodeSelector: {pool: new}
+        """)
+    void anUpdateThatWaitsForWhatOthersHoldIsNotToldToStopItsOldPods(String before, String after) {
+        String nodes = node(2) + node(1).replace("name: one, uid: one", "name: two, uid: two, labels: {pool: new}");
+        String others = replicaSet("a", "", 1, 1, "one").replace("{cpu: 1}", "{cpu: 1, memory: 9Gi}")
+                + replicaSet("b", "", 1, 1, "two");
+        String update = replicaSet("old", OF_LLM, 1, 1, "one")
+                + replicaSet("new", OF_LLM + ", merapi.io/surge-above: '1'", 1, 1, "")
+                        .replace(before, after);
+        assertThat(why(nodes + others + update, "llm"))
+                .contains("deployment/llm is waiting: NotEnoughResources")
+                .doesNotContain("maxSurge");
+    }
+
+    @Test
+    void anUpdateAtItsQueuesCapabilityIsToldToStopOldPodsFirst() {
+        String queue = "---\n{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: small, uid: s},"
+                + " spec: {capability: {cpu: 1}}, status: {state: Open}}\n";
+        String update = update(1, 1, 1, 1).replace("minMember:", "queue: small, minMember:");
+        assertThat(why(node(2) + queue + update, "llm"))
+                .contains("QueueAtCapability", "keeps its old pods", "fits with maxSurge: 0");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"llm, 0", "other, 1"})
+    void drfEvictsTheExtraPodsOfOtherDeploymentsOnly(String running, int evictions) throws IOException {
+        String cluster = OwnedObjects.SNAPSHOT_HEADER.replace("allocate, backfill", "allocate, preempt, backfill")
+                + node(2)
+                + replicaSet("old", "merapi.io/higher-owners: Deployment.apps/" + running, 1, 2, "one")
+                + replicaSet("new", OF_LLM, 1, 1, "");
+        JsonNode result = CliRun.of("kubectl-merapi", cluster.getBytes(UTF_8), "simulate", "-f", "-", "-o=json")
+                .json();
+        assertThat(result.required("evictions")).hasSize(evictions);
+    }
+
+    @Test
+    void anOrderedStatefulSetWhosePodsAllRunMayStillFormItsGang() {
+        String set =
+                replicaSet("db", "merapi.io/ordered-ready: 'true'", 3, 2, "one").replace("ReplicaSet", "StatefulSet");
+        assertThat(why(node(3) + set, "sts/db")).doesNotContain("podManagementPolicy");
+    }
+
+    @Test
+    void simulateTakesOutAWorkloadWhoseQueueIsMissing() throws IOException {
+        String cluster = node(1)
+                + pod("db-0", "apps/v1 StatefulSet db", "", "")
+                        .replace("scheduling.k8s.io/group-name: ''", "scheduling.volcano.sh/queue-name: gone")
+                        .replace("uid-db,", "11111111-1111-1111-1111-111111111111,");
+        assertThat(run(cluster, "simulate", "-f", "-", "-o=json").json().path("jobs"))
+                .hasSize(1);
+        assertThat(run(cluster, "simulate", "-f", "-", "--without=sts/db", "-o=json")
+                        .json()
+                        .path("jobs"))
+                .isEmpty();
     }
 
     @Test

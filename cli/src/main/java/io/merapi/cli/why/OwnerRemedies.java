@@ -73,7 +73,7 @@ record OwnerRemedies(ClusterSnapshot cluster, StoredObject group, KubectlRemedyF
                 podsOf(group).stream().filter(pod -> pod.nodeName().isEmpty()).count();
         return List.of(
                 surges()
-                        ? "This stops old pods first, but the new ones may have to wait even then: "
+                        ? "This stops old pods first, so fewer serve, but the new ones may have to wait even then: "
                                 + noSurgeCommand(kubectl, group.namespace(), owner(), Math.max(1, waiting))
                         : "It cannot start without this change, though it may then wait for room: "
                                 + createPodsTogether().commands().getFirst());

@@ -65,7 +65,7 @@ final class SchedulingCycleRunner implements RecoverableScheduler {
                 .takeUndoWrites()
                 .forEach(write ->
                         cycle.add(new Effect.WriteClaim(write, write.object().key(), "")));
-        statusUpdater.report(cycle);
+        statusUpdater.report(cycle, schedulingCycle.framework());
         Optional<Instant> wakeAt = Stream.of(
                         gangTimers.next(),
                         cycle.wakeAt(),

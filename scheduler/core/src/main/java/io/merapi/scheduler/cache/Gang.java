@@ -107,6 +107,14 @@ public final class Gang {
         return facts == null ? WorkloadRef.podGroup(name) : facts.spec().owner().workload();
     }
 
+    /** Whether the two are different ReplicaSets of one Deployment, as during a rolling update. */
+    public boolean isOtherRevisionOfSameDeployment(Gang other) {
+        return !other.equals(this)
+                && workload().is("apps", "Deployment")
+                && namespace.equals(other.namespace)
+                && workload().equals(other.workload());
+    }
+
     public @Nullable PodGroupFacts facts() {
         return facts;
     }

@@ -6,6 +6,7 @@ import io.merapi.scheduler.cache.GangException;
 import io.merapi.scheduler.enqueue.EnqueueAction;
 import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.feature.CycleStep;
+import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.pastuse.QueueStandings;
 import io.merapi.scheduler.status.MetricsSnapshot;
 import io.merapi.scheduler.status.PastUseReport;
@@ -116,6 +117,10 @@ public final class SchedulingCycle {
             enqueue.enqueue(placed, cycle);
         }
         return placed != null;
+    }
+
+    public Framework framework() {
+        return features.framework;
     }
 
     public MetricsSnapshot metrics() {

@@ -8,7 +8,7 @@ import io.merapi.api.workload.WorkloadRef;
 import java.util.Map;
 
 /**
- * The workload that a PodGroup belongs to. It affects messages only, and no decision.
+ * The workload that a PodGroup belongs to.
  *
  * @param surges whether it is a Deployment that has created this group's pods in addition to its old ones
  * @param createsPodsInOrder whether it is a StatefulSet that creates a pod only when the one before is ready

@@ -263,7 +263,13 @@ public final class VictimCandidateFinder {
                 && !gang.annotations().revocable()) {
             return PreemptionReason.REVOCABLE;
         }
-        return rules.byJobShare() && !preemptor.extra() && victim.extraPods() > 0 ? PreemptionReason.JOB_SHARE : null;
+        // Evicting a rolling update's old pods for its new ones would break the Deployment's maxUnavailable.
+        return rules.byJobShare()
+                        && !preemptor.extra()
+                        && victim.extraPods() > 0
+                        && !gang.isOtherRevisionOfSameDeployment(victim)
+                ? PreemptionReason.JOB_SHARE
+                : null;
     }
 
     /** The other queues that may be using some of the share of the preemptor's queue. */

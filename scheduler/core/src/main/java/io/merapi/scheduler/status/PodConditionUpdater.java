@@ -10,7 +10,6 @@ import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.facts.pod.UnschedulableCondition;
 import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.plan.Effect;
-import io.merapi.scheduler.queueing.GangQueueingState;
 import java.time.Duration;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -26,8 +25,7 @@ public final class PodConditionUpdater {
 
     private PodConditionUpdater() {}
 
-    public static void report(Gang gang, CurrentCycle cycle) {
-        WaitReason reason = OwnerAdvice.addTo(GangQueueingState.of(gang).waitReason(), gang);
+    public static void report(Gang gang, @Nullable WaitReason reason, CurrentCycle cycle) {
         LastReported last = gang.featureStates().get(LastReported.class, LastReported::new);
         Set<PodInfo> unreported = gang.pods().unreported();
         if (reason != null && !reason.equals(last.reason)) {

@@ -41,7 +41,7 @@ public final class PodGroupStatusUpdater {
 
     private PodGroupStatusUpdater() {}
 
-    public static void report(Gang gang, CurrentCycle cycle) {
+    public static void report(Gang gang, @Nullable WaitReason reason, CurrentCycle cycle) {
         PodGroupFacts group = gang.facts();
         if (group == null) {
             GroupHistory.discardStops(gang);
@@ -55,7 +55,7 @@ public final class PodGroupStatusUpdater {
                 gangPods.count(PodStage.RUNNING),
                 gangPods.count(PodStage.SUCCEEDED),
                 gangPods.count(PodStage.FAILED),
-                conditions(gang, phase, before, cycle),
+                conditions(gang, reason, phase, before, cycle),
                 HoldCheckpointer.of(gang),
                 expectedStart(gang),
                 ReclaimWait.of(gang).end(),
@@ -146,8 +146,11 @@ public final class PodGroupStatusUpdater {
     }
 
     private static List<Condition> conditions(
-            Gang gang, PodGroupPhase phase, PodGroupStatusFacts before, CurrentCycle cycle) {
-        WaitReason reason = OwnerAdvice.addTo(GangQueueingState.of(gang).waitReason(), gang);
+            Gang gang,
+            @Nullable WaitReason reason,
+            PodGroupPhase phase,
+            PodGroupStatusFacts before,
+            CurrentCycle cycle) {
         Instant since = cycle.now().truncatedTo(ChronoUnit.SECONDS);
         Condition condition;
         boolean waitsToGrow = reason != null && gang.lastBoundMinimum().isGrowing();

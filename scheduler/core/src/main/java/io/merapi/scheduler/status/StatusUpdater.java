@@ -3,7 +3,10 @@ package io.merapi.scheduler.status;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangException;
+import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.feature.CurrentCycle;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.queueing.GangQueueingState;
 import java.time.Instant;
 import java.util.Optional;
 
@@ -17,11 +20,12 @@ public final class StatusUpdater {
         this.queues = new QueueStatusUpdater(cache);
     }
 
-    public void report(CurrentCycle cycle) {
+    public void report(CurrentCycle cycle, Framework framework) {
         for (Gang gang : cycle.reconciled()) {
             GangException.run(gang, () -> {
-                PodGroupStatusUpdater.report(gang, cycle);
-                PodConditionUpdater.report(gang, cycle);
+                WaitReason reason = OwnerAdvice.addTo(GangQueueingState.of(gang).waitReason(), gang, framework);
+                PodGroupStatusUpdater.report(gang, reason, cycle);
+                PodConditionUpdater.report(gang, reason, cycle);
                 PodWarningEvents.reportOtherSchedulers(gang, cycle);
             });
         }
