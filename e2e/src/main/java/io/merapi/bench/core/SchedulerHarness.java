@@ -48,7 +48,7 @@ final class SchedulerHarness {
 
     /** Returns the PodGroup as the watch would deliver it after this write. */
     static PodGroupFacts afterStatusWrite(PodGroupFacts group, Effect.UpdatePodGroupStatus write) {
-        return new PodGroupFacts(group.ref(), group.created(), group.spec(), write.status());
+        return group.withStatus(write.status());
     }
 
     /** Throws unless exactly this many pods were bound, since a core that binds fewer would look faster than it is. */

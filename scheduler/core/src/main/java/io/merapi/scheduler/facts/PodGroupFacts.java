@@ -10,6 +10,7 @@ import io.merapi.api.Users;
 import io.merapi.api.WireValues;
 import io.merapi.api.gpu.GpuRequest;
 import io.merapi.api.gpu.GpuVendorRule;
+import io.merapi.api.history.WorkloadEnd;
 import io.merapi.api.placement.Architectures;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupSpec;
@@ -26,6 +27,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -35,8 +37,11 @@ import org.jspecify.annotations.Nullable;
  * when it changes.
  *
  * @param created when it was created, or for the group of an edited vcjob, when the group that it replaces was
+ * @param workloadEnd what its batch Job says of its own end or suspension, if anything
  */
-public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupStatusFacts status) implements Change {
+public record PodGroupFacts(
+        ObjectRef ref, Instant created, Spec spec, @Nullable WorkloadEnd workloadEnd, PodGroupStatusFacts status)
+        implements Change {
     private static final String REQUESTS = "requests.";
     private static final Set<String> STORAGE_KEYS = Set.of("storage", "requests.storage", "persistentvolumeclaims");
 
@@ -102,14 +107,14 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
         } catch (IllegalArgumentException e) {
             parseError = "spec.minResources: " + e.getMessage();
         }
-        TaskShapes shapes = TaskShapes.fromAnnotation(
-                        WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.TASK_SHAPES))
+        Map<String, String> annotations = WireValues.mapOrEmpty(metadata.getAnnotations());
+        TaskShapes shapes = TaskShapes.fromAnnotation(annotations.get(Keys.TASK_SHAPES))
                 .orElseGet(() -> new TaskShapes(List.of(), List.of()));
         var parsed = new Spec(
                 spec.queueOrDefault(),
                 Users.of(metadata).intern(),
                 GangOwner.of(metadata),
-                WireValues.mapOrEmpty(metadata.getAnnotations()).getOrDefault(Keys.SPEC_REVISION, ""),
+                annotations.getOrDefault(Keys.SPEC_REVISION, ""),
                 WireValues.textOr(spec.priorityClassName(), ""),
                 spec.minMember(),
                 spec.minTaskMember(),
@@ -119,17 +124,23 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
                 templates(shapes.later()),
                 GangTopology.of(metadata, spec),
                 TimingAndEvictionAnnotations.of(metadata),
-                Architectures.of(WireValues.mapOrEmpty(metadata.getAnnotations())::get),
-                "true".equals(WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.MIX_GPU_KINDS)),
-                mixesGpuVendors(WireValues.mapOrEmpty(metadata.getAnnotations())),
-                CardRequest.Sharing.of(
-                        WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.SHARE_GPU_CARDS)),
+                Architectures.of(annotations::get),
+                "true".equals(annotations.get(Keys.MIX_GPU_KINDS)),
+                mixesGpuVendors(annotations),
+                CardRequest.Sharing.of(annotations.get(Keys.SHARE_GPU_CARDS)),
                 parseError);
         return new PodGroupFacts(
                 ObjectRef.of(metadata),
                 group.queuedAt(),
                 parsed,
-                PodGroupStatusFacts.of(group.getStatus(), WireValues.mapOrEmpty(metadata.getAnnotations())));
+                Optional.ofNullable(annotations.get(Keys.WORKLOAD_END))
+                        .flatMap(WorkloadEnd::parse)
+                        .orElse(null),
+                PodGroupStatusFacts.of(group.getStatus(), annotations));
+    }
+
+    public PodGroupFacts withStatus(PodGroupStatusFacts other) {
+        return new PodGroupFacts(ref, created, spec, workloadEnd, other);
     }
 
     /** The job controller writes "false" where a vcjob keeps to one vendor. Any other group does so by default. */

@@ -6,6 +6,7 @@ import io.merapi.api.history.HistoryFormat;
 import io.merapi.api.history.JobHistory;
 import io.merapi.api.history.PodEvent;
 import io.merapi.api.history.Run;
+import io.merapi.api.history.WorkloadEnd;
 import io.merapi.scheduler.cache.FeatureStates;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodInfo;
@@ -13,6 +14,7 @@ import io.merapi.scheduler.cache.PodStage;
 import io.merapi.scheduler.cache.PodStops.Stop;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -29,6 +31,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class GroupHistory implements FeatureStates.State {
     private static final Comparator<Instant> TIME = Comparator.naturalOrder();
+
+    /** The Job controller deletes a Job's pods and reports its suspension in one pass, which takes less than this. */
+    private static final Duration SUSPENSION_TIME = Duration.ofSeconds(30);
 
     private final Instant groupCreated;
 
@@ -70,6 +75,7 @@ public final class GroupHistory implements FeatureStates.State {
         JobHistory before = state.history;
         stops.stream().filter(state::isNew).forEach(state.pending::add);
         state.follow(gang, completed, now);
+        state.attributeToSuspension(group.workloadEnd());
         if (!state.history.equals(before)) {
             state.annotation = HistoryFormat.toAnnotation(state.history);
         }
@@ -124,6 +130,22 @@ public final class GroupHistory implements FeatureStates.State {
         pending.clear();
         if (runs && gang.missing(PodStage.CONFIRMED).isMet()) {
             runEnd.minimumRuns();
+        }
+    }
+
+    /** A suspended batch Job deletes its pods. The scheduler may learn of either first. */
+    private void attributeToSuspension(@Nullable WorkloadEnd stated) {
+        if (stated == null || stated.cause().kind() != CauseKind.SUSPENDED) {
+            return;
+        }
+        Run last = history.lastRun().orElse(null);
+        if (last != null
+                && last.end() != null
+                && last.cause() != null
+                && last.cause().kind() == CauseKind.DELETED
+                && !stated.at().isBefore(last.start())
+                && !stated.at().isAfter(last.end().plus(SUSPENSION_TIME))) {
+            history = history.withLastRun(new Run(last.start(), last.end(), stated.cause()));
         }
     }
 

@@ -78,7 +78,7 @@ final class InFlightWrites {
      */
     Stream<Change> changesForNewCache(Change facts) {
         return facts instanceof PodGroupFacts group && groupStatuses.containsKey(group.ref())
-                ? Stream.of(new PodGroupFacts(group.ref(), group.created(), group.spec(), statusOf(group)), group)
+                ? Stream.of(group.withStatus(statusOf(group)), group)
                 : Stream.of(facts);
     }
 

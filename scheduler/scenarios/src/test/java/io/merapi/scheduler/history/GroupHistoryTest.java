@@ -7,8 +7,11 @@ import static io.merapi.scheduler.fixture.TaskWrapper.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.Keys;
+import io.merapi.api.history.Cause;
+import io.merapi.api.history.CauseKind;
 import io.merapi.api.history.HistoryFormat;
 import io.merapi.api.history.JobHistory;
+import io.merapi.api.history.WorkloadEnd;
 import io.merapi.scheduler.fixture.JobWrapper;
 import io.merapi.scheduler.fixture.JobWrapper.PodOwner;
 import io.merapi.scheduler.fixture.PodWrapper;
@@ -215,6 +218,35 @@ class GroupHistoryTest {
         cluster.add(cluster.node("n0")).terminate(pod(0)).runUntilIdle();
 
         assertThat(runs()).containsExactly("0-5 NodeLost: pod g-w-0 on node n0: the node is unreachable");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void theRunOfASuspendedBatchJobEndsAsSuspended(boolean suspensionIsSeenFirst) {
+        start(pods(1)).advanceSeconds(5);
+        if (suspensionIsSeenFirst) {
+            reportSuspension();
+        }
+        cluster.terminate(pod(0)).advanceSeconds(1);
+        if (!suspensionIsSeenFirst) {
+            reportSuspension();
+        }
+
+        assertThat(runs()).containsExactly("0-5 Suspended: Job suspended");
+    }
+
+    @Test
+    void aLaterSuspensionDoesNotChangeTheCauseOfARun() {
+        start(pods(1)).advanceSeconds(5).terminate(pod(0)).advanceSeconds(60);
+        reportSuspension();
+
+        assertThat(runs()).containsExactly("0-5 Deleted: pod g-w-0 on node n0: deleted before it ended");
+    }
+
+    private void reportSuspension() {
+        var end = new WorkloadEnd(cluster.now(), Cause.of(CauseKind.SUSPENDED, "Job suspended"));
+        cluster.add(cluster.job("g").annotated(Keys.WORKLOAD_END, end.toAnnotation()))
+                .runUntilIdle();
     }
 
     @Test
