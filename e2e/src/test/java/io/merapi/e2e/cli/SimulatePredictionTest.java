@@ -90,15 +90,16 @@ class SimulatePredictionTest {
         String offline = "KUBECONFIG=/dev/null kubectl merapi %s -n " + cluster.namespace();
         JsonNode saved = shell.json(offline.formatted("why second --search-for=1m --snapshot saved.json"));
         assertThat(saved.at("/fairShare/queues/0/queue").asText()).isEqualTo("default");
-        assertThat(withoutAmountsUsed(saved)).isEqualTo(withoutAmountsUsed(live));
+        assertThat(withoutWhatTimeChanges(saved)).isEqualTo(withoutWhatTimeChanges(live));
         assertThat(shell.run(offline.formatted("simulate -f saved.json --duration 1h")))
                 .containsPattern("vcjob/second +default +\\+(59|60)m")
                 .contains("Utilisation over");
     }
 
-    /** The running job adds to them between the snapshot and the live answer. */
-    private static JsonNode withoutAmountsUsed(JsonNode answer) {
-        JsonNode copy = answer.deepCopy();
+    /** Time passes between the snapshot and the live answer, and the running job adds to the amounts used. */
+    private static JsonNode withoutWhatTimeChanges(JsonNode answer) {
+        ObjectNode copy = answer.deepCopy();
+        copy.remove("time");
         copy.findParents("partUsed").forEach(entry -> ((ObjectNode) entry).remove(List.of("hours", "partUsed")));
         return copy;
     }
