@@ -29,7 +29,7 @@ class FirstJobTutorialTest {
     /** Commands that change nothing, and so can be repeated until the cluster has caught up with the page. */
     private static final Pattern READ_ONLY = Pattern.compile("kubectl (get|merapi (why|nodes))\\b.*");
 
-    private static final Pattern UID = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
+    private static final Pattern TIME = Pattern.compile("\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\dZ");
     private static final Pattern AGE = Pattern.compile("\\b(\\d+[hms])+\\b");
 
     private final TutorialShell shell;
@@ -73,9 +73,7 @@ class FirstJobTutorialTest {
     }
 
     private void runAndCompare(CodeBlock commands, CodeBlock output) {
-        List<String> shown = comparableLines(output.text())
-                .map(FirstJobTutorialTest::asPattern)
-                .toList();
+        List<String> shown = comparableLines(output.text()).map(Pattern::quote).toList();
         Runnable comparison = () ->
                 assertLinesMatch(shown, comparableLines(run(commands)).toList(), "the output at " + output.location());
         if (commands.text().lines().allMatch(READ_ONLY.asMatchPredicate())) {
@@ -96,15 +94,8 @@ class FirstJobTutorialTest {
     /** Hides what differs between runs. A longer age widens its column, so runs of spaces count as one. */
     private static Stream<String> comparableLines(String output) {
         return output.lines()
-                .map(line -> UID.matcher(line).replaceAll("UID"))
+                .map(line -> TIME.matcher(line).replaceAll("TIME"))
                 .map(line -> AGE.matcher(line).replaceAll("AGE"))
                 .map(line -> line.replaceAll(" +", " ").strip());
-    }
-
-    /** The page shortens a long line by ending it with three dots. */
-    private static String asPattern(String shown) {
-        return shown.endsWith(" ...")
-                ? Pattern.quote(shown.substring(0, shown.length() - "...".length())) + ".*"
-                : Pattern.quote(shown);
     }
 }
