@@ -49,6 +49,7 @@ class BenchCommandTest {
     }
 
     @Test
+    @Tag("long")
     void stuckPodsAreMarkedAndABacklogAtRestIsNotWrittenTo() throws IOException {
         JsonNode report = run("stuck", "backlog", "start", "core", "trace", "--only", "merapi-jvm");
         assertThat(report.at("/results/0/runs/0/cost/writes/pods~1status PATCH").asInt())
