@@ -61,4 +61,9 @@ public record Cause(CauseKind kind, @Nullable StoppedPod pod, String message) {
     public Cause ofWholeGang() {
         return !preemptor().isEmpty() || kind == CauseKind.DEADLINE_EXCEEDED ? of(kind, message) : this;
     }
+
+    /** The words for a job that completed although this many of its pods, one or more, failed. */
+    public static String completedWithFailedPods(int failed) {
+        return "completed with " + failed + (failed == 1 ? " failed pod" : " failed pods");
+    }
 }

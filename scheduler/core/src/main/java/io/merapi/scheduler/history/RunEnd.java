@@ -65,7 +65,7 @@ final class RunEnd {
     private static Cause completed(Gang gang, int successes) {
         int failed = gang.pods().count(PodStage.FAILED);
         return Cause.of(CauseKind.COMPLETED, successes + (successes == 1 ? " pod" : " pods") + " succeeded")
-                .and(failed == 0 ? "" : "completed with " + failed + (failed == 1 ? " failed pod" : " failed pods"));
+                .and(failed == 0 ? "" : Cause.completedWithFailedPods(failed));
     }
 
     private static boolean isSuccess(Stop stop) {

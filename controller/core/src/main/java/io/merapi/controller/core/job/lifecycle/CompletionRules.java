@@ -2,6 +2,7 @@ package io.merapi.controller.core.job.lifecycle;
 
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.bus.Action;
+import io.merapi.api.history.Cause;
 import io.merapi.controller.core.facts.PodPhase;
 import io.merapi.controller.core.job.pod.JobPodFacts;
 import io.merapi.controller.core.job.spec.ResolvedJobSpec;
@@ -93,9 +94,7 @@ record CompletionRules(JobSnapshot snapshot, JobPods jobPods) {
         int failed = jobPods.count(PodPhase.FAILED);
         return failed == 0
                 ? why
-                : StatusReason.of(
-                        why.reason(),
-                        why.message() + "; completed with " + failed + (failed == 1 ? " failed pod" : " failed pods"));
+                : StatusReason.of(why.reason(), why.message() + "; " + Cause.completedWithFailedPods(failed));
     }
 
     private static FinalPhase completed(String reason, String message) {
