@@ -108,7 +108,7 @@ public final class Gang {
     }
 
     /** Whether the two are different ReplicaSets of one Deployment, as during a rolling update. */
-    public boolean isOtherRevisionOfSameDeployment(Gang other) {
+    public boolean isOtherReplicaSetOfSameDeployment(Gang other) {
         return !other.equals(this)
                 && workload().is("apps", "Deployment")
                 && namespace.equals(other.namespace)

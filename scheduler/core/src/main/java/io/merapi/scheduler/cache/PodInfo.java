@@ -61,7 +61,7 @@ public final class PodInfo {
 
     boolean usageMayHaveChanged;
 
-    /** Whether its gang's {@link PodStops} has had it. */
+    /** Whether the pod's end or deletion has been added to its gang's {@link PodStops}, which must happen only once. */
     boolean stopNoted;
 
     private boolean terminatesTooSlowly;

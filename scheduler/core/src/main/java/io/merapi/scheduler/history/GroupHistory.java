@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 public final class GroupHistory implements FeatureStates.State {
     private static final Comparator<Instant> TIME = Comparator.naturalOrder();
 
-    /** The Job controller deletes a Job's pods and reports its suspension in one pass, which takes less than this. */
+    /** Kubernetes' Job controller reports a suspension as it deletes the pods. A report later than this is unrelated. */
     private static final Duration SUSPENSION_TIME = Duration.ofSeconds(30);
 
     private final Instant groupCreated;
@@ -133,7 +133,7 @@ public final class GroupHistory implements FeatureStates.State {
         }
     }
 
-    /** A suspended batch Job deletes its pods. The scheduler may learn of either first. */
+    /** A suspended batch Job deletes its pods. The scheduler may see the deletions before or after the suspension. */
     private void attributeToSuspension(@Nullable WorkloadEnd stated) {
         if (stated == null || stated.cause().kind() != CauseKind.SUSPENDED) {
             return;

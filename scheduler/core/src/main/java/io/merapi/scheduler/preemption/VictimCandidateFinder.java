@@ -267,7 +267,7 @@ public final class VictimCandidateFinder {
         return rules.byJobShare()
                         && !preemptor.extra()
                         && victim.extraPods() > 0
-                        && !gang.isOtherRevisionOfSameDeployment(victim)
+                        && !gang.isOtherReplicaSetOfSameDeployment(victim)
                 ? PreemptionReason.JOB_SHARE
                 : null;
     }

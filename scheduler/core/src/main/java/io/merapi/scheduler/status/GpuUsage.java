@@ -32,7 +32,7 @@ import java.util.stream.Stream;
  * @param gpus in whole cards, where {@link ResourceIndex#ONE_GPU} is one
  * @param memory the bytes of shared cards. It is 0 of 0 for cards that are not shared
  * @param slots how many pods shared cards can take. It is 0 of 0 for cards that are not shared
- * @param bookings the pods that share the cards. A sum has none
+ * @param bookings the pods that share the cards. It is empty in a total of several usages
  */
 public record GpuUsage(
         String kind,

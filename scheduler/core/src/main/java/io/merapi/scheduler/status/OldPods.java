@@ -26,7 +26,7 @@ final class OldPods {
             return false;
         }
         List<Assignment> old = queue.activeGangs().stream()
-                .filter(gang::isOtherRevisionOfSameDeployment)
+                .filter(gang::isOtherReplicaSetOfSameDeployment)
                 .flatMap(other -> other.assignments().stream())
                 .toList();
         return gang.pods().waiting().keySet().stream().map(PodSetKey::shape).anyMatch(shape -> switch (reason.code()) {

@@ -177,7 +177,7 @@ public final class DesiredPodGroup {
 
     /**
      * The patch that brings an existing PodGroup up to date, if it needs one. Its queue and network topology never
-     * change: an edit of the job's replaces the group.
+     * change: if the job's are edited, the group is replaced.
      */
     public Optional<ObjectNode> patchFor(PodGroupStateFacts group) {
         PodGroupSpec stored = group.spec();

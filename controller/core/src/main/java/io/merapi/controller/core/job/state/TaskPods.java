@@ -104,7 +104,8 @@ public final class TaskPods {
 
     /**
      * An {@code obsolete} pod was requested before a restart, and appeared too late for the restart to mark it. It is
-     * removed, unless the status records it as created. An {@code outdated} pod waits, and was made for another kind of GPU or before an edit.
+     * removed, unless the status records it as created. An {@code outdated} pod is not bound yet, and was made for
+     * another kind of GPU or before an edit of the job.
      */
     void addExisting(JobPodFacts pod, boolean obsolete, boolean outdated, boolean lost, boolean onDeadNode) {
         int index = pod.index();
@@ -186,7 +187,7 @@ public final class TaskPods {
         active.removeIf(pod -> indexes.get(pod.index()));
     }
 
-    /** Marks every pod for removal and discards all results, as if the task had never had a pod. It may be repeated. */
+    /** Marks every pod for removal and discards all results, as if the task had never had a pod. It is idempotent. */
     public void startOver() {
         newlyRemoving.or(without(occupied(), storedRemoving));
         Stream.of(created, finished, failed, disrupted, atFault, running).forEach(BitSet::clear);
